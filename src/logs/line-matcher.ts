@@ -1,0 +1,84 @@
+import { Script, createContext, type Context } from "node:vm";
+import { messageOf, oneLine } from "../format.ts";
+import { MAX_PATTERN_LENGTH, PATTERN_TIME_LIMIT_MS } from "../limits.ts";
+
+/** A sound pattern needs a small part of this, so only a slow one runs into debt. */
+const FAIR_MS_PER_CHAR = 0.0005;
+/** The share of the time between searches that pays debt off. */
+const FORGIVEN_SHARE = 0.1;
+
+const call = new Script("work()");
+let context: Context | undefined;
+
+export interface MatchOptions {
+  literal?: boolean;
+  ignoreCase?: boolean;
+}
+
+/** A caller's pattern, under the one time limit that grep, ready, wait and alert share. */
+export class LineMatcher {
+  /** The parameter that carried the pattern, and the pattern, for messages. */
+  readonly label: string;
+  private readonly regex: RegExp;
+  private readonly canBacktrack: boolean;
+  /** Time spent beyond the fair share. It catches a pattern that is slow on every line and runs away on none. */
+  private debtMs = 0;
+  private lastSearchAt = 0;
+
+  constructor(parameter: string, pattern: string, { literal = false, ignoreCase = false }: MatchOptions = {}) {
+    this.label = `${parameter} /${oneLine(pattern)}/`;
+    if (pattern.length > MAX_PATTERN_LENGTH) {
+      throw new Error(`${parameter} has ${pattern.length} characters; the limit is ${MAX_PATTERN_LENGTH}. Shorten it.`);
+    }
+    this.canBacktrack = !literal && /[*+?{(]/.test(pattern);
+    try {
+      this.regex = compile(literal ? pattern.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&") : pattern, ignoreCase);
+    } catch (error) {
+      const reason = messageOf(error).split(": ").at(-1) ?? "";
+      const fix = parameter === "grep" ? "Fix it, or set grepLiteral" : "Fix it, or escape special characters with \\";
+      throw new Error(`${this.label} is an invalid regex: ${reason}. ${fix}.`, { cause: error });
+    }
+  }
+
+  /** The indexes of the first `limit` texts that match. Throws if the pattern runs away. */
+  find(texts: readonly string[], limit: number = Infinity): number[] {
+    const found: number[] = [];
+    const { regex } = this;
+    const search = (): void => {
+      for (let index = 0; index < texts.length && found.length < limit; index++) {
+        if (regex.test(texts[index] as string)) found.push(index);
+      }
+    };
+    if (this.canBacktrack) this.runLimited(search, texts);
+    else search();
+    return found;
+  }
+
+  private runLimited(work: () => void, texts: readonly string[]): void {
+    const began = performance.now();
+    this.debtMs = Math.max(0, this.debtMs - (began - this.lastSearchAt) * FORGIVEN_SHARE);
+    context ??= createContext();
+    context.work = work;
+    try {
+      call.runInContext(context, { timeout: Math.max(1, Math.ceil(PATTERN_TIME_LIMIT_MS - this.debtMs)) });
+    } catch (error) {
+      throw new Error(
+        `${this.label} took too long (over ${PATTERN_TIME_LIMIT_MS} ms) and was stopped. ` +
+          "Use a simpler pattern, without nested or adjacent repeats.",
+        { cause: error },
+      );
+    } finally {
+      context.work = undefined;
+    }
+    this.lastSearchAt = performance.now();
+    const fairMs = texts.reduce((chars, text) => chars + text.length + 1, 0) * FAIR_MS_PER_CHAR;
+    this.debtMs += this.lastSearchAt - began - fairMs;
+  }
+}
+
+function compile(pattern: string, ignoreCase: boolean): RegExp {
+  // Models write "(?i)" as in other dialects. A leading ".*" changes no answer, and makes a miss quadratic.
+  const [lead = "", inlineFlag] = /^(\(\?i\))?(?:\.\*\??(?![*+?{]))?/.exec(pattern) ?? [];
+  const flags = (ignoreCase || inlineFlag ? "i" : "") + (/\\[pPu]\{/.test(pattern) ? "u" : "");
+  return new RegExp(pattern.slice(lead.length), `s${flags}`);
+}
