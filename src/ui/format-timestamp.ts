@@ -1,0 +1,6 @@
+/** Elapsed time as `+HH:MM:SS.mmm`. */
+export function formatTimestamp(elapsedMs: number): string {
+  const ms = Math.max(0, Math.round(elapsedMs));
+  const digits = (value: number, count: number): string => String(Math.floor(value)).padStart(count, "0");
+  return `+${digits(ms / 3_600_000, 2)}:${digits((ms / 60_000) % 60, 2)}:${digits((ms / 1000) % 60, 2)}.${digits(ms % 1000, 3)}`;
+}
