@@ -57,11 +57,15 @@ export const PORT_WAIT_BRIEF_MS = 35;
 export const PORT_WAIT_MS = 1000;
 
 // Capture.
-/** Larger than a pipe, so each read comes back short and libuv lets pi run before the next. */
-export const READ_BUFFER_BYTES = 128 * KIB;
-export const LOG_BLOCK_BYTES = 256 * KIB;
-export const MAX_SPARE_BLOCKS = 16;
-export const MAX_QUEUED_FILE_BLOCKS = 4;
+export const PIPE_BYTES = 64 * KIB;
+export const LOG_BLOCK_BYTES = 512 * KIB;
+export const MAX_SPARE_BLOCKS = 12;
+/** How long the reads of a flood may wait for more. */
+export const GATHER_MS = 4;
+/** Lines are decoded a batch at a time. */
+export const LOG_BATCH_BYTES = 64 * KIB;
+export const FILE_WRITE_BYTES = 256 * KIB;
+export const MAX_QUEUED_FILE_WRITES = 4;
 export const FILE_FLUSH_MS = 50;
 export const MAX_LOG_FILE_BYTES = 64 * MIB;
 export const SEARCH_WINDOW_BYTES = 256 * KIB;

@@ -1,18 +1,16 @@
-import { DEFAULT_MAX_OUTPUT_LINES, MAX_LOG_ENTRIES } from "../limits.ts";
+import { DEFAULT_MAX_OUTPUT_LINES, LOG_BATCH_BYTES, MAX_LOG_ENTRIES } from "../limits.ts";
 import type { LogLine, Stream } from "../types.ts";
-import { Block } from "./block.ts";
+import { Block, type Span } from "./block.ts";
+import { countLines } from "./count-lines.ts";
 import { isPlain, plainText } from "./terminal-text.ts";
 
 /** Lines of one stream that arrived together, still as bytes. */
-interface Batch {
+interface Batch extends Span {
   stream: Stream;
   time: number;
   firstNumber: number;
   firstOrdinal: number;
   count: number;
-  block: Block;
-  start: number;
-  end: number;
   decoded: Decoded | undefined;
 }
 
@@ -35,25 +33,21 @@ export class LogArray {
   /** A stream's last evicted lines, so that a flood on one stream does not empty the other's tail. */
   private readonly evictedTail: Record<Stream, string[]> = { stdout: [], stderr: [] };
 
-  append(stream: Stream, lines: Buffer, time: number): void {
+  /** Copies whole lines in, and says where they are. */
+  append(stream: Stream, lines: Buffer, time: number): Span {
     const newest = this.batches.at(-1)?.block;
-    const block = newest?.fits(lines) ? newest : Block.take();
-    const start = block.used;
-    const count = block.addLines(lines);
-    this.batches.push({
-      stream,
-      time,
-      firstNumber: this.count + 1,
-      firstOrdinal: this.countOf[stream] + 1,
-      count,
-      block,
-      start,
-      end: start + lines.length,
-      decoded: undefined,
-    });
-    this.count += count;
-    this.countOf[stream] += count;
+    const stored = (newest && newest.free >= lines.length ? newest : Block.take()).add(lines);
+    const { block } = stored;
+    for (let start = stored.start, end; start < stored.end; start = end) {
+      end = stored.end - start > LOG_BATCH_BYTES ? block.bytes.indexOf(0x0a, start + LOG_BATCH_BYTES) + 1 : stored.end;
+      const count = countLines({ block, start, end });
+      const [firstNumber, firstOrdinal] = [this.count + 1, this.countOf[stream] + 1];
+      this.batches.push({ block, start, end, stream, time, firstNumber, firstOrdinal, count, decoded: undefined });
+      this.count += count;
+      this.countOf[stream] += count;
+    }
     this.heldBytes += lines.length;
+    return stored;
   }
 
   /** Drops the batches that lie wholly before the newest MAX_LOG_ENTRIES lines. */

@@ -1,14 +1,17 @@
-import * as fs from "node:fs";
+import fs from "node:fs";
 import { rename, rm } from "node:fs/promises";
 import { promisify } from "node:util";
 import { messageOf } from "../format.ts";
-import { FILE_FLUSH_MS, MAX_LOG_FILE_BYTES, MAX_QUEUED_FILE_BLOCKS } from "../limits.ts";
-import { Block } from "./block.ts";
+import { FILE_FLUSH_MS, FILE_WRITE_BYTES, MAX_LOG_FILE_BYTES, MAX_QUEUED_FILE_WRITES } from "../limits.ts";
+import type { Span } from "./block.ts";
 
 const [open, write, close] = [promisify(fs.open), promisify(fs.write), promisify(fs.close)];
+const { writeSync } = fs;
 const OWNER_ONLY = 0o600;
+const PIECE_BYTES = 16 * 1024;
+const SLOW_WRITE_MS = 20;
 
-/** One log file, written in blocks off pi's thread and rotated at a size. After a failure it takes nothing more. */
+/** One log file, written in batches and rotated at a size. After a failure it takes nothing more. */
 export class LogFile {
   readonly path: string;
   /** Where the older output went, once the file has rotated. */
@@ -17,7 +20,9 @@ export class LogFile {
   private readonly maxBytes: number;
   private fd: number | undefined;
   private size = 0;
-  private block: Block | undefined;
+  private isDiskSlow = false;
+  /** Bytes that wait for more to join them. */
+  private waiting: Span | undefined;
   private timer: NodeJS.Timeout | undefined;
   private queue: Promise<void> = Promise.resolve();
   /** The writes in the queue, oldest first. */
@@ -33,17 +38,23 @@ export class LogFile {
     }
   }
 
-  /** Copies the bytes. A rotation never splits them. */
-  write(bytes: Buffer): void {
+  /** Holds the block until its bytes are written. A rotation never splits them. */
+  write(span: Span): void {
     if (this.failure) return;
-    if (this.block && !this.block.fits(bytes)) this.submit();
-    (this.block ??= Block.take()).add(bytes);
-    this.timer ??= setTimeout(() => void this.flush(), FILE_FLUSH_MS).unref();
+    if (this.waiting?.block === span.block && this.waiting.end === span.start) {
+      this.waiting.end = span.end;
+    } else {
+      this.submit();
+      span.block.hold();
+      this.waiting = { ...span };
+    }
+    if (span.end - this.waiting.start >= FILE_WRITE_BYTES) this.submit();
+    else this.timer ??= setTimeout(() => void this.flush(), FILE_FLUSH_MS).unref();
   }
 
   /** While the disk is behind, a promise of room. Reading waits for it, which bounds memory. */
   get congestion(): Promise<void> | undefined {
-    return this.writes.length >= MAX_QUEUED_FILE_BLOCKS ? this.writes.at(-MAX_QUEUED_FILE_BLOCKS) : undefined;
+    return this.writes.length >= MAX_QUEUED_FILE_WRITES ? this.writes.at(-MAX_QUEUED_FILE_WRITES) : undefined;
   }
 
   flush(): Promise<void> {
@@ -74,28 +85,46 @@ export class LogFile {
   }
 
   private submit(): void {
-    const { block } = this;
-    if (!block) return;
-    this.block = undefined;
-    this.writes.push(this.enqueue(() => this.store(block)));
+    const { waiting } = this;
+    this.waiting = undefined;
+    if (waiting) this.writes.push(this.enqueue(() => this.store(waiting)));
   }
 
   private enqueue(step: () => Promise<void>): Promise<void> {
     return (this.queue = this.queue.then(step).catch((error: unknown) => void (this.failure ??= messageOf(error))));
   }
 
-  private async store(block: Block): Promise<void> {
+  private async store(span: Span): Promise<void> {
+    const { block, start, end } = span;
     try {
       if (this.failure) return;
-      if (this.size > 0 && this.size + block.used > this.maxBytes) await this.rotate();
-      for (let at = 0; this.fd !== undefined && at < block.used;) {
-        at += (await write(this.fd, block.bytes, at, block.used - at)).bytesWritten;
-      }
-      this.size += block.used;
+      if (this.size > 0 && this.size + end - start > this.maxBytes) await this.rotate();
+      const { fd } = this;
+      if (fd === undefined) return;
+      let at = end - start >= FILE_WRITE_BYTES ? this.writeFlood(fd, span) : start;
+      while (at < end) at += (await write(fd, block.bytes, at, end - at)).bytesWritten;
+      this.size += end - start;
     } finally {
       block.release();
       void this.writes.shift();
     }
+  }
+
+  /**
+   * Large writes make Linux look for large pages, which in a VM can cost four times the CPU of small, aligned ones.
+   * Those are too many for the thread pool, so they are made here, until the disk first holds one up.
+   * Gives the offset that it reached.
+   */
+  private writeFlood(fd: number, { block, start, end }: Span): number {
+    let at = start;
+    for (let before = performance.now(); at < end && !this.isDiskSlow;) {
+      const toBoundary = PIECE_BYTES - ((this.size + at - start) % PIECE_BYTES);
+      at += writeSync(fd, block.bytes, at, Math.min(toBoundary, end - at));
+      const now = performance.now();
+      this.isDiskSlow = now - before > SLOW_WRITE_MS;
+      before = now;
+    }
+    return at;
   }
 
   private async rotate(): Promise<void> {

@@ -4,6 +4,7 @@ import { oneLine } from "../format.ts";
 import { FILE_FLUSH_TIMEOUT_MS } from "../limits.ts";
 import type { LogFilePaths, Stream } from "../types.ts";
 import { within } from "../waiting.ts";
+import type { Span } from "./block.ts";
 import { LogFile } from "./log-file.ts";
 
 export type LogKind = Stream | "combined";
@@ -24,8 +25,8 @@ export class LogFiles {
     this.all = Object.values(this.files ?? {});
   }
 
-  write(kind: LogKind, bytes: Buffer): void {
-    this.files?.[kind].write(bytes);
+  write(kind: LogKind, span: Span): void {
+    this.files?.[kind].write(span);
   }
 
   congestionOf(stream: Stream): Promise<void> | undefined {

@@ -1,5 +1,6 @@
 import { MAX_LOG_ENTRIES, SEARCH_WINDOW_BYTES } from "../limits.ts";
 import type { LogLine, Stream } from "../types.ts";
+import type { Span } from "./block.ts";
 import type { LineMatcher } from "./line-matcher.ts";
 import { LineSplitter } from "./line-splitter.ts";
 import { LogArray } from "./log-array.ts";
@@ -24,12 +25,12 @@ export class ProcessLog {
   private readonly watches = new Set<Watch>();
   private unfinishedLines: LogLine[] | undefined;
 
-  /** `onLines` gets each run of whole lines, in a buffer that is valid only during the call. */
-  constructor(onLines?: (lines: Buffer) => void) {
+  /** `onLines` gets each run of whole lines. */
+  constructor(onLines?: (lines: Span) => void) {
     const splitterFor = (stream: Stream): LineSplitter =>
       new LineSplitter((lines) => {
-        this.array.append(stream, lines, this.arrivedAt[stream]);
-        onLines?.(lines);
+        const stored = this.array.append(stream, lines, this.arrivedAt[stream]);
+        onLines?.(stored);
       });
     this.splitters = { stdout: splitterFor("stdout"), stderr: splitterFor("stderr") };
   }
@@ -40,7 +41,7 @@ export class ProcessLog {
     this.splitters[stream].push(chunk);
     this.changed();
     // Before the shift, so that a flood cannot carry a line past a pattern.
-    if (this.watches.size > 0) this.runWatches(stream, from);
+    if (this.isWatched) this.runWatches(stream, from);
     this.array.shift();
   }
 
@@ -49,6 +50,10 @@ export class ProcessLog {
     for (const stream of this.streamsByArrival()) this.splitters[stream].end();
     this.watches.clear();
     this.changed();
+  }
+
+  get isWatched(): boolean {
+    return this.watches.size > 0;
   }
 
   /** The number of the oldest line that can be read. */

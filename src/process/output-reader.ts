@@ -1,15 +1,14 @@
 import type { Socket } from "node:net";
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { DRAIN_MS } from "../limits.ts";
+import { DRAIN_MS, PIPE_BYTES } from "../limits.ts";
 import type { Stream } from "../types.ts";
 import { within } from "../waiting.ts";
 
 // A drip is a long run of tiny reads in quick succession. It lasts until a read is large or late.
 const DRIP_READS = 16;
 const DRIP_READ_BYTES = 1024;
-const DRIP_ENDS_AT_BYTES = 32 * 1024;
-const DRIP_ENDS_AFTER_MS = 10;
-const DRIP_PAUSE_MS = 2;
+const DRIP_GAP_MS = 3;
+const MAX_DRIP_PAUSE_MS = 8;
 
 /** Decides when a child's stdout and stderr are read: not while the disk is behind, and a drip in gulps. */
 export class OutputReader {
@@ -20,6 +19,7 @@ export class OutputReader {
   private busiest: Stream = "stdout";
   private tinyReads = 0;
   private lastReadAt = 0;
+  private pauseMs = 0;
 
   constructor({ stdout, stderr }: Record<Stream, Socket>) {
     this.sockets = { stdout, stderr };
@@ -31,10 +31,10 @@ export class OutputReader {
   }
 
   afterRead(stream: Stream, bytes: number, now: number, congestion: Promise<void> | undefined): void {
-    const limit = this.tinyReads < DRIP_READS ? DRIP_READ_BYTES : DRIP_ENDS_AT_BYTES;
-    this.tinyReads = bytes < limit && now - this.lastReadAt < DRIP_ENDS_AFTER_MS ? this.tinyReads + 1 : 0;
+    if (this.state !== "reading") return;
+    this.pauseMs = this.dripPauseMs(bytes, now - this.lastReadAt);
     this.lastReadAt = now;
-    if (this.state !== "reading" || (!congestion && this.tinyReads < DRIP_READS)) return;
+    if (!congestion && this.pauseMs === 0) return;
     this.state = "paused";
     this.busiest = stream;
     // Both pause, after both had their turn, and the busy one resumes first. This keeps a last error last.
@@ -44,19 +44,26 @@ export class OutputReader {
       this.sockets.stderr.pause();
       const resume = (): void => this.resume();
       if (congestion) void congestion.then(resume);
-      else setTimeout(resume, DRIP_PAUSE_MS).unref();
+      else setTimeout(resume, this.pauseMs).unref();
     });
   }
 
   /** Reads what the ended tree left in the pipes, and closes them. */
   async drain(): Promise<void> {
-    const { stdout, stderr } = this.sockets;
     this.resume();
     this.state = "draining";
     // A daemon may hold the pipes open. After a timer, the turn makes sure that they were polled once more.
     if ((await within(this.closed, { timeoutMs: DRAIN_MS })) === "timeout") await nextTurn();
-    stdout.destroy();
-    stderr.destroy();
+    this.sockets.stdout.destroy();
+    this.sockets.stderr.destroy();
+  }
+
+  /** As long as it takes the drip to fill half a pipe, so that the child never waits for us. */
+  private dripPauseMs(bytes: number, gapMs: number): number {
+    const isTiny = bytes < (this.pauseMs > 0 ? PIPE_BYTES * 0.9 : DRIP_READ_BYTES);
+    this.tinyReads = isTiny && gapMs < 2 * this.pauseMs + DRIP_GAP_MS ? this.tinyReads + 1 : 0;
+    if (this.tinyReads < DRIP_READS) return 0;
+    return Math.max(1, Math.min(MAX_DRIP_PAUSE_MS, this.pauseMs + 1, Math.floor((gapMs * PIPE_BYTES) / 2 / bytes)));
   }
 
   private resume(): void {

@@ -2,18 +2,15 @@ import type { ChildProcess, StdioOptions } from "node:child_process";
 import { closeSync, constants, openSync, rmSync } from "node:fs";
 import { Socket, type OnReadOpts, type SocketConstructorOpts } from "node:net";
 import { join } from "node:path";
-import { READ_BUFFER_BYTES } from "../limits.ts";
 import type { Stream } from "../types.ts";
+import type { Intake } from "./intake.ts";
 import { runSystem } from "./system.ts";
-
-/** The chunk is valid only during the call. */
-export type ChunkHandler = (stream: Stream, chunk: Buffer) => void;
 
 /** The three standard streams of a child that is about to be spawned. */
 export interface Pipes {
   stdio: StdioOptions;
   /** Gives our ends. */
-  connect(child: ChildProcess, onChunk: ChunkHandler): Record<Stream | "stdin", Socket>;
+  connect(child: ChildProcess, intake: Intake): Record<Stream | "stdin", Socket>;
   /** For when the spawn does not happen. */
   discard(): void;
 }
@@ -23,7 +20,6 @@ interface Fifo {
   writer: number;
 }
 
-const readBuffer = Buffer.allocUnsafeSlow(READ_BUFFER_BYTES);
 let fifoSets = 0;
 
 /**
@@ -37,12 +33,17 @@ export async function openPipes(folder: string | undefined): Promise<Pipes> {
 
 const nodePipes: Pipes = {
   stdio: "pipe",
-  connect(child, onChunk) {
+  connect(child, intake) {
     const [stdin, stdout, stderr] = child.stdio as unknown as [Socket, Socket, Socket];
     // Otherwise Node destroys it when the shell exits, though the group may read on.
     child.stdin = null;
-    stdout.on("data", (chunk: Buffer) => onChunk("stdout", chunk));
-    stderr.on("data", (chunk: Buffer) => onChunk("stderr", chunk));
+    const copyTo = (stream: Stream) => (chunk: Buffer) => {
+      for (let at = 0, copied; at < chunk.length; at += copied) {
+        intake.fill(stream, (copied = chunk.copy(intake.space(stream), 0, at)));
+      }
+    };
+    stdout.on("data", copyTo("stdout"));
+    stderr.on("data", copyTo("stderr"));
     return { stdin, stdout, stderr };
   },
   discard: () => undefined,
@@ -67,12 +68,12 @@ async function openFifos(folder: string): Promise<Pipes | undefined> {
       return fifo;
     }) as [Fifo, Fifo, Fifo];
     const stdio = [stdin.reader, stdout.writer, stderr.writer];
-    const connect: Pipes["connect"] = (_child, onChunk) => {
+    const connect: Pipes["connect"] = (_child, intake) => {
       for (const fd of stdio) closeSync(fd);
       return {
         stdin: new Socket({ fd: stdin.writer, readable: false, writable: true }),
-        stdout: readFifo(stdout, (chunk) => onChunk("stdout", chunk)),
-        stderr: readFifo(stderr, (chunk) => onChunk("stderr", chunk)),
+        stdout: readFifo(stdout, "stdout", intake),
+        stderr: readFifo(stderr, "stderr", intake),
       };
     };
     return { stdio, connect, discard };
@@ -82,16 +83,16 @@ async function openFifos(folder: string): Promise<Pipes | undefined> {
   }
 }
 
-function readFifo({ reader }: Fifo, onChunk: (chunk: Buffer) => void): Socket {
+function readFifo({ reader }: Fifo, stream: Stream, intake: Intake): Socket {
   const callback = (length: number): boolean => {
-    onChunk(readBuffer.subarray(0, length));
+    intake.fill(stream, length);
     return true;
   };
   const options: SocketConstructorOpts & { onread: OnReadOpts } = {
     fd: reader,
     readable: true,
     writable: false,
-    onread: { buffer: readBuffer, callback },
+    onread: { buffer: () => intake.space(stream), callback },
   };
   return new Socket(options);
 }

@@ -1,9 +1,11 @@
 import { EventEmitter } from "node:events";
+import { bytesOf, type Span } from "../logs/block.ts";
 import { LogFiles } from "../logs/log-files.ts";
 import { ProcessLog } from "../logs/process-log.ts";
 import type { LogLine, ManagerEvent, ProcessInfo, StartupOutcome, Stream, WaitOptions } from "../types.ts";
 import { until } from "../waiting.ts";
 import { InputWriter } from "./input-writer.ts";
+import { Intake } from "./intake.ts";
 import type { LaunchPlan } from "./launch-plan.ts";
 import { Lifecycle } from "./lifecycle.ts";
 import { OutputReader } from "./output-reader.ts";
@@ -53,6 +55,7 @@ export class ProcessRecord extends EventEmitter<{ change: []; output: [] }> {
   /** Why the ready pattern was switched off. */
   private readyFailure: Error | undefined;
   private readonly startTime = Date.now();
+  private readonly intake: Intake;
   private readonly reader: OutputReader;
   private readonly owner: RecordOwner;
 
@@ -77,7 +80,11 @@ export class ProcessRecord extends EventEmitter<{ change: []; output: [] }> {
       onRunaway: (error) => this.report((this.readyFailure = error)),
     });
 
-    const sockets = pipes.connect(child, (stream, chunk) => this.capture(stream, chunk));
+    this.intake = new Intake({
+      capture: (stream, span) => this.capture(stream, span),
+      mayGather: () => !this.log.isWatched,
+    });
+    const sockets = pipes.connect(child, this.intake);
     this.input = new InputWriter(sockets.stdin);
     this.reader = new OutputReader(sockets);
     if (plan.shell.commandVia === "stdin") void this.input.write(scriptOf(plan), true);
@@ -156,12 +163,12 @@ export class ProcessRecord extends EventEmitter<{ change: []; output: [] }> {
     this.previous?.files.remove();
   }
 
-  private capture(stream: Stream, chunk: Buffer): void {
+  private capture(stream: Stream, span: Span): void {
     const now = this.life.runtimeMs;
-    this.files.write(stream, chunk);
+    this.files.write(stream, span);
     this.startup.noteOutput(now);
-    this.log.write(stream, chunk, now);
-    this.reader.afterRead(stream, chunk.length, now, this.files.congestionOf(stream));
+    this.log.write(stream, bytesOf(span), now);
+    this.reader.afterRead(stream, span.end - span.start, now, this.files.congestionOf(stream));
     this.owner.ports.noteOutput();
     this.emit("output");
   }
@@ -177,6 +184,7 @@ export class ProcessRecord extends EventEmitter<{ change: []; output: [] }> {
     this.startup.stop();
     this.input.close();
     await this.reader.drain();
+    this.intake.flush();
     this.log.end();
     await this.files.close();
   }
