@@ -55,7 +55,7 @@ export class ProcessManager {
     targets: this.live().flatMap((record) => record.tree.targets),
     folder: this.folder.path,
   }));
-  private lastId = 0;
+  private lastSerial = 0;
   /** Grows at each shutdown, so that a start from before it never spawns after it. */
   private epoch = 0;
   private closing: Promise<void> | undefined;
@@ -222,7 +222,7 @@ export class ProcessManager {
 
   /** @internal */
   records(): ProcessRecord[] {
-    return [...this.byName.values()];
+    return [...this.byName.values()].sort((a, b) => a.rank - b.rank);
   }
 
   /** @internal */
@@ -263,6 +263,8 @@ export class ProcessManager {
     if (old?.isLive) throw refusals.nameTaken(old);
     if (!old && this.byName.size + this.reserved.size >= MAX_PROCESSES) throw refusals.tooManyProcesses(this.records());
     if (!old) this.reserved.add(name);
+    // Numbered now, so that parallel starts count in the order of their calls.
+    const serial = ++this.lastSerial;
     try {
       const folder = this.folder.ensure();
       this.watchdog.start();
@@ -273,9 +275,7 @@ export class ProcessManager {
         signal?.throwIfAborted();
         throw refusals.shuttingDown();
       }
-      return await spawnShell(plan, pipes, (child) =>
-        this.adopt({ id: `proc_${++this.lastId}`, plan, child, pipes, folder }),
-      );
+      return await spawnShell(plan, pipes, (child) => this.adopt({ serial, plan, child, pipes, folder }));
     } finally {
       this.reserved.delete(name);
     }

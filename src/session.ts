@@ -33,6 +33,7 @@ export class Session {
   private readonly outbox = new Outbox();
   private readonly status: StatusLine;
   private readonly closed = new AbortController();
+  private hasDialog = false;
   private lastWord = "";
   private watcher: NodeJS.Timeout | undefined;
   private readonly pi: ExtensionAPI;
@@ -59,9 +60,15 @@ export class Session {
   }
 
   async openDialog(ctx: ExtensionContext, name?: string): Promise<void> {
-    const { openLogDialog } = await import("./ui/open-log-dialog.ts");
-    const restart = (record: ProcessRecord): Promise<void> => this.restartForUser(record);
-    if (!this.closeIfOver()) await openLogDialog(ctx, { manager: this.manager, restart, name }, this.closed.signal);
+    if (this.hasDialog) return;
+    this.hasDialog = true;
+    try {
+      const { openLogDialog } = await import("./ui/open-log-dialog.ts");
+      const restart = (record: ProcessRecord): Promise<void> => this.restartForUser(record);
+      if (!this.closeIfOver()) await openLogDialog(ctx, { manager: this.manager, restart, name }, this.closed.signal);
+    } finally {
+      this.hasDialog = false;
+    }
   }
 
   onCompacted(): void {

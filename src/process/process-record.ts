@@ -25,7 +25,7 @@ export interface RecordOwner {
 }
 
 export interface Birth {
-  id: string;
+  serial: number;
   plan: LaunchPlan;
   child: SpawnedChild;
   pipes: Pipes;
@@ -48,6 +48,8 @@ export class ProcessRecord extends EventEmitter<{ change: []; output: [] }> {
   readonly ports: TreePorts;
   readonly startup: StartupDetector;
   readonly alarm: PatternAlarm | undefined;
+  /** Its place in lists, which a restart keeps. */
+  rank: number;
   /** The run that this one replaced. Of its files only the combined one is left. */
   previous: PreviousRun | undefined;
   /** What tool results have stated, so that no alert repeats it: the ending, and patterns that ran away. */
@@ -59,17 +61,18 @@ export class ProcessRecord extends EventEmitter<{ change: []; output: [] }> {
   private readonly reader: OutputReader;
   private readonly owner: RecordOwner;
 
-  constructor({ id, plan, child, pipes, folder }: Birth, owner: RecordOwner) {
+  constructor({ serial, plan, child, pipes, folder }: Birth, owner: RecordOwner) {
     super();
     this.setMaxListeners(0);
-    this.id = id;
+    this.id = `proc_${serial}`;
+    this.rank = serial;
     this.pid = child.pid;
     this.plan = plan;
     this.owner = owner;
     this.tree = createTree(child.pid, owner.onTargetsChange);
     this.life = new Lifecycle(this.tree, () => this.wrapUp());
     this.ports = new TreePorts(this.tree, () => this.changed());
-    this.files = new LogFiles(folder, id);
+    this.files = new LogFiles(folder, this.id);
     this.log = new ProcessLog((lines) => this.files.write("combined", lines));
     this.alarm = plan.alertPattern && new PatternAlarm(this.log, plan.alertPattern, (found) => this.report(found));
     this.startup = new StartupDetector(plan, {
@@ -153,6 +156,7 @@ export class ProcessRecord extends EventEmitter<{ change: []; output: [] }> {
 
   /** Takes the place of a finished run of the same name. */
   succeed(old: ProcessRecord): void {
+    this.rank = old.rank;
     this.previous = { info: old.info(), files: old.files, told: old.told, forced: old.life.forced };
     old.files.remove(["stdout", "stderr"]);
     old.previous?.files.remove();

@@ -27,7 +27,7 @@ interface DrawnLine {
 /** One process's log in the dialog. A frame costs only the rows in sight. */
 export class LogPane implements Page {
   readonly record: ProcessRecord;
-  readonly viewport = new Viewport();
+  viewport = new Viewport();
   lines: ShownLines;
   height = 1;
   private stampWidth = 0;
@@ -44,7 +44,11 @@ export class LogPane implements Page {
 
   /** Brings the shown lines up to date with the log and the filter. */
   update(filter: string): Promise<void> {
-    if (filter !== this.lines.filter) this.lines = new ShownLines(this.record.log, filter);
+    if (filter !== this.lines.filter) {
+      this.lines = new ShownLines(this.record.log, filter);
+      // Dropping a filter keeps the cursor, to show a found line among its neighbours.
+      if (filter) this.viewport = new Viewport();
+    }
     return this.lines.update();
   }
 

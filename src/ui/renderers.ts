@@ -24,7 +24,9 @@ class Lines implements Component {
 
   render(width: number): string[] {
     if (this.cache?.width !== width) {
-      this.cache = { width, rows: this.lines.flatMap((line) => (this.wraps ? wrap(line, width) : fit(line, width))) };
+      const rows = this.lines.flatMap((line) => (this.wraps ? wrap(line, width) : fit(line, width)));
+      // A full reset would also end the background of pi's box.
+      this.cache = { width, rows: rows.map((row) => row.replaceAll("\x1b[0m", "\x1b[22;39m")) };
     }
     return this.cache.rows;
   }
@@ -43,9 +45,10 @@ export function toolRenderers(tool: string): Pick<ToolDefinition, "renderCall" |
         theme.fg(isError && index === 0 ? "error" : "toolOutput", line);
       if (expanded || isPartial) return new Lines(lines.map(paint), expanded);
       const summary = summarize(lines, result.details);
-      const hidden = lines.length > summary.length ? theme.fg("dim", ` (${plural(lines.length, "line")})`) : "";
+      const hidden = lines.length - summary.length;
+      const more = hidden > 0 ? theme.fg("dim", ` … +${plural(hidden, "line")}`) : "";
       return new Lines(
-        summary.map((line, index) => paint(line, index) + (index === 0 ? hidden : "")),
+        summary.map((line, index) => paint(line, index) + (index === summary.length - 1 ? more : "")),
         false,
       );
     },
@@ -94,9 +97,12 @@ function summarize(lines: string[], details: unknown): string[] {
   const { processes, returnedLines } = fieldsOf(details);
   const told = lines.filter((line) => line.replace(LOG_ROW, "").trim() !== "");
   if (Array.isArray(processes) && processes.length > 1) {
-    const running = processes.filter((info) => fieldsOf(info).running === true).length;
-    const names = processes.map((info) => fieldsOf(info).name).filter((name) => typeof name === "string");
-    return [`${processes.length} processes, ${running} running`, oneLine(names.join(", "), COMMAND_LENGTH)];
+    const infos = processes.map(fieldsOf);
+    const names = infos.map(
+      ({ name, running }) => (typeof name === "string" ? name : "?") + (running ? "" : " (ended)"),
+    );
+    const running = infos.filter((info) => info.running).length;
+    return [`${infos.length} processes, ${running} running`, oneLine(names.join(", "), COMMAND_LENGTH)];
   }
   if (typeof returnedLines === "number") return told.slice(-2).map((line) => line.replace(LOG_ROW, ""));
   const [first = "", ...rest] = told;
