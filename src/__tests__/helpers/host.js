@@ -1,0 +1,24 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+
+export const ROOT = fileURLToPath(new URL("../../..", import.meta.url)).replace(/\/$/, "");
+
+const [major, minor] = process.versions.node.split(".").map(Number);
+const isOld = major < 22 || (major === 22 && minor < 19);
+const agent = join(ROOT, "node_modules", isOld ? "pi-coding-agent-node20" : "@earendil-works/pi-coding-agent");
+const manifest = JSON.parse(readFileSync(join(agent, "package.json"), "utf8"));
+const entryOf = (name) =>
+  [agent, ROOT].map((base) => join(base, "node_modules/@earendil-works", name, "dist/index.js")).find(existsSync);
+
+/** The pi that fits the running Node. */
+export const HOST = {
+  isOld,
+  version: manifest.version,
+  cli: join(agent, manifest.bin.pi),
+  packages: {
+    "@earendil-works/pi-coding-agent": join(agent, "dist/index.js"),
+    "@earendil-works/pi-tui": entryOf("pi-tui"),
+    "@earendil-works/pi-agent-core": entryOf("pi-agent-core"),
+  },
+};
