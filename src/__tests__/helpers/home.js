@@ -1,4 +1,13 @@
-import { mkdirSync, mkdtempSync, readdirSync, realpathSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import {
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  readdirSync,
+  realpathSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
 import { ROOT } from "./host.js";
@@ -34,6 +43,16 @@ export async function makeHome(settings = {}) {
     env: { PATH, HOME: root, TMPDIR: tmp, LANG: "C.UTF-8", PI_CODING_AGENT_DIR: agentDir, PI_OFFLINE: "1" },
     write: (name, text = "") => writeFileSync(join(cwd, name), text),
     logFolders: () => readdirSync(tmp).filter((name) => name.startsWith("pi-processes-")),
+    /** The saved history of the pi session in this home. */
+    history: () =>
+      readdirSync(join(agentDir, "sessions"), { recursive: true })
+        .filter((name) => name.endsWith(".jsonl"))
+        .flatMap((name) =>
+          readFileSync(join(agentDir, "sessions", name), "utf8")
+            .trim()
+            .split("\n"),
+        )
+        .map((line) => JSON.parse(line)),
     remove() {
       model.stop();
       rmSync(root, { recursive: true, force: true, maxRetries: 5 });

@@ -13,6 +13,7 @@ export async function startModel() {
   const requests = [];
   let hold;
   let callIds = 0;
+  let wakeCalls = [];
 
   async function answer(request, response) {
     const body = await json(request);
@@ -31,7 +32,7 @@ export async function startModel() {
       arrive();
       if ((await released) === "fail") return response.writeHead(400).end("{}");
     }
-    const calls = prompt?.startsWith("CALL ") ? JSON.parse(prompt.slice(5)) : [];
+    const calls = prompt?.startsWith("CALL ") ? JSON.parse(prompt.slice(5)) : woken ? wakeCalls : [];
     const tool_calls = calls.map(([name, args = {}], index) => ({
       index,
       id: `call_${++callIds}`,
@@ -57,6 +58,8 @@ export async function startModel() {
     wakes: () => requests.filter(({ woken }) => woken),
     /** Every message that the model got from the extension. */
     notices: () => requests.flatMap(({ notices }) => notices),
+    /** From now on it answers an alert with these tool calls. */
+    whenWoken: (...calls) => (wakeCalls = calls),
     /** Keeps the next matching request unanswered until `release()`, or fails it with `release("fail")`. */
     hold(matches = () => true) {
       let arrive, release;

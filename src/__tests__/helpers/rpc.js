@@ -55,7 +55,7 @@ export function drive({ prompt, gone = new Promise(() => {}) }) {
 }
 
 /** The real pi CLI in RPC mode. */
-export async function startPi(home, { extensions = [ROOT], args = ["--no-session"], env = {} } = {}) {
+export async function startPi(home, { extensions = [ROOT], args = [], env = {} } = {}) {
   const flags = [...args, ...extensions.flatMap((path) => ["-e", path])];
   const options = { cwd: home.cwd, env: { ...home.env, ...env } };
   const child = spawn(process.execPath, [HOST.cli, "--mode", "rpc", ...flags], options);

@@ -1,0 +1,27 @@
+import { DefaultResourceLoader, createAgentSession } from "@earendil-works/pi-coding-agent";
+import { onTestFinished, vi } from "vitest";
+import piProcesses from "../../index.ts";
+import { testHome } from "./pi.ts";
+import { drive } from "./rpc.js";
+
+/** The real pi through its SDK, in this process. It has the methods of `testPi` that alerts need. */
+export async function embeddedPi({ settings, uiContext } = {}) {
+  const home = await testHome(settings);
+  for (const name of ["PI_CODING_AGENT_DIR", "PI_OFFLINE", "TMPDIR"]) vi.stubEnv(name, home.env[name]);
+  const { cwd, agentDir } = home;
+  const resourceLoader = new DefaultResourceLoader({ cwd, agentDir, extensionFactories: [piProcesses] });
+  await resourceLoader.reload();
+  const { session } = await createAgentSession({ cwd, agentDir, resourceLoader });
+  await session.bindExtensions({ uiContext });
+  onTestFinished(async () => {
+    await session.extensionRunner.emit({ type: "session_shutdown", reason: "quit" });
+    session.dispose();
+    vi.unstubAllEnvs();
+  });
+
+  const prompt = (text) => void session.prompt(text, { streamingBehavior: "followUp" });
+  const driver = drive({ prompt });
+  session.subscribe(driver.record);
+  const commands = { abort: () => session.abort(), compact: () => session.compact().catch(() => {}) };
+  return { ...home, ...driver, session, prompt, send: ({ type }) => commands[type]() };
+}
