@@ -7,7 +7,6 @@ import {
   MAX_INPUT_BYTES,
   MAX_LOG_ENTRIES,
   MAX_PROCESSES,
-  SIGKILL_DELAY_MS,
   TERMINATE_TIMEOUT_MS,
 } from "./limits.ts";
 import { LogFolder } from "./logs/log-folder.ts";
@@ -51,7 +50,7 @@ export class ProcessManager {
   private readonly events = new ManagerEvents(() => this.live().length > 0);
   private readonly ports = new PortWatcher(() => this.live().map((record) => record.ports));
   private readonly watchdog = new Watchdog(() => ({
-    graceMs: Math.max(SIGKILL_DELAY_MS, ...this.live().map((record) => record.plan.graceMs)),
+    graceMs: Math.max(0, ...this.live().map((record) => record.plan.graceMs)),
     targets: this.live().flatMap((record) => record.tree.targets),
     folder: this.folder.path,
   }));

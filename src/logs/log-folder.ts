@@ -8,6 +8,7 @@ export class LogFolder {
 
   /** Makes the folder at first use, and again if a temp cleaner took it. Gives its path, or why there is none. */
   ensure(): string | Error {
+    survivePassingFileSizeLimit();
     try {
       if (!this.path || !existsSync(this.path)) this.path = mkdtempSync(join(resolve(tmpdir()), "pi-processes-"));
       return this.path;
@@ -24,4 +25,12 @@ export class LogFolder {
     }
     this.path = undefined;
   }
+}
+
+/** Under `ulimit -f` a full log file raises SIGXFSZ. Node ignores it, but a library of pi's exits unless someone listens. */
+function survivePassingFileSizeLimit(): void {
+  const ignoreFileSizeLimit = (): void => undefined;
+  // By name, because a reload makes this module anew.
+  const isListening = process.listeners("SIGXFSZ").some(({ name }) => name === ignoreFileSizeLimit.name);
+  if (!isListening) process.on("SIGXFSZ", ignoreFileSizeLimit);
 }

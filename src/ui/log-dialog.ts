@@ -37,6 +37,11 @@ const EMPTY_STATE = [
 ];
 /** Below this height the frame gives its rules and its second row of hints to the log. */
 const ROOMY_HEIGHT = 14;
+/** Most terminals send Ctrl+Enter as Enter, and some as a line feed. */
+const INSERT_KEYS = ["enter", "ctrl+enter", "ctrl+j"];
+const CLOSE_KEYS = ["escape", "q", "ctrl+c", "ctrl+alt+p", "alt+ctrl+p"];
+/** The borders, the marks and one column of text. */
+const MIN_WIDTH = 7;
 
 /** The Ctrl+Alt+P overlay: a tab for each process, its live log, and keys to act on it. */
 export class LogDialog implements Component {
@@ -212,6 +217,7 @@ export class LogDialog implements Component {
 
   private describeEmpty(): string[] {
     if (!this.pane) return EMPTY_STATE;
+    if (this.pane.lines.isBehind) return ["Searching…"];
     if (this.pane.lines.filter) return ["No line contains the filter's text. Press / and then Esc to drop it."];
     return [this.pane.record.isLive ? "No output yet." : "It printed nothing."];
   }
@@ -241,9 +247,3 @@ export class LogDialog implements Component {
     ];
   }
 }
-
-/** Most terminals send Ctrl+Enter as Enter, and some as a line feed. */
-const INSERT_KEYS = ["enter", "ctrl+enter", "ctrl+j"];
-const CLOSE_KEYS = ["escape", "q", "ctrl+c", "ctrl+alt+p", "alt+ctrl+p"];
-/** The borders, the marks and one column of text. */
-const MIN_WIDTH = 7;

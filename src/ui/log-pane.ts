@@ -27,7 +27,7 @@ interface DrawnLine {
 /** One process's log in the dialog. A frame costs only the rows in sight. */
 export class LogPane implements Page {
   readonly record: ProcessRecord;
-  viewport = new Viewport();
+  viewport: Viewport;
   lines: ShownLines;
   height = 1;
   private stampWidth = 0;
@@ -40,6 +40,7 @@ export class LogPane implements Page {
   constructor(record: ProcessRecord) {
     this.record = record;
     this.lines = new ShownLines(record.log, "");
+    this.viewport = new Viewport(record.log.last);
   }
 
   /** Brings the shown lines up to date with the log and the filter. */
@@ -47,7 +48,7 @@ export class LogPane implements Page {
     if (filter !== this.lines.filter) {
       this.lines = new ShownLines(this.record.log, filter);
       // Dropping a filter keeps the cursor, to show a found line among its neighbours.
-      if (filter) this.viewport = new Viewport();
+      if (filter) this.viewport = new Viewport(this.record.log.last);
     }
     return this.lines.update();
   }

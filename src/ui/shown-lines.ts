@@ -1,20 +1,26 @@
 import { LineMatcher } from "../logs/line-matcher.ts";
 import type { ProcessLog } from "../logs/process-log.ts";
 import { scanLog } from "../logs/query-logs.ts";
+import { shared } from "../waiting.ts";
 
 /** The lines of a log that the dialog shows, by index: all of them, or those that contain the filter's text. */
 export class ShownLines {
   readonly filter: string;
+  /** Catches up with the log. */
+  readonly update = shared(() => this.search());
   private readonly log: ProcessLog;
   private readonly matcher: LineMatcher | undefined;
   private matches: number[] = [];
   private scannedTo = 0;
-  private isScanning = false;
 
   constructor(log: ProcessLog, filter: string) {
     this.log = log;
     this.filter = filter;
     this.matcher = filter ? new LineMatcher("filter", filter, { literal: true, ignoreCase: true }) : undefined;
+  }
+
+  get isBehind(): boolean {
+    return this.matcher !== undefined && this.scannedTo < this.log.finished;
   }
 
   get count(): number {
@@ -33,18 +39,13 @@ export class ShownLines {
   }
 
   /** Searches the lines that came since the last time, and the unfinished ones again. */
-  async update(): Promise<void> {
+  private async search(): Promise<void> {
     const { log, matcher, scannedTo } = this;
-    if (!matcher || this.isScanning) return;
+    if (!matcher) return;
     const { finished, last } = log;
     this.matches = this.matches.slice(this.countBelow(log.first), this.countBelow(scannedTo + 1));
-    this.isScanning = true;
-    await scanLog(
-      log,
-      { from: scannedTo + 1, to: last, forward: true, matcher },
-      (number) => this.matches.push(number) > 0,
-    );
-    this.isScanning = false;
+    const scan = { from: scannedTo + 1, to: last, forward: true, matcher };
+    await scanLog(log, scan, (number) => this.matches.push(number) > 0);
     this.scannedTo = finished;
   }
 

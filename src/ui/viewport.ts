@@ -16,9 +16,14 @@ export interface Page {
 /** Where the reader is in one log: the top row, the cursor line and the selection. It follows the end until moved. */
 export class Viewport {
   isFollowing = true;
-  cursor: Position = { number: 1, row: 0 };
-  private top: Position = { number: 1, row: 0 };
+  cursor: Position;
+  private top: Position;
   private anchor: number | undefined;
+
+  /** A key may come before the first frame, so the cursor starts at the end. */
+  constructor(lastNumber: number) {
+    this.cursor = this.top = { number: lastNumber, row: 0 };
+  }
 
   get hasSelection(): boolean {
     return this.anchor !== undefined;
