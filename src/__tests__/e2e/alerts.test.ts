@@ -3,12 +3,9 @@ import { HOLD, NOTE_PID, gate, isAlive, notedPids } from "../helpers/children.ts
 import { embeddedPi } from "../helpers/embedded.ts";
 import { HOST } from "../helpers/host.js";
 import { script } from "../helpers/model.js";
-import { job, testPi } from "../helpers/pi.ts";
+import { job, lastWord, testPi } from "../helpers/pi.ts";
 
 const failing = (name) => job(name, `${NOTE_PID}; ${gate()}; echo boom >&2; exit 37`);
-
-/** The list of what still runs, which is stored anew at each ending. */
-const lastWord = (pi) => pi.history().findLast(({ type }) => type === "custom").data.notice;
 
 /** Ends the gated jobs, and waits until the extension has seen so many of them end. */
 async function endJobs(pi, count = 1) {

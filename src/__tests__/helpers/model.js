@@ -54,8 +54,8 @@ export async function startModel() {
   return {
     requests,
     baseUrl: `http://127.0.0.1:${server.address().port}/v1`,
-    /** Requests that no prompt and no tool result caused. */
-    wakes: () => requests.filter(({ woken }) => woken),
+    /** What the model was told in each request that no prompt and no tool result caused. */
+    wakes: () => requests.filter(({ woken }) => woken).map(({ notices }) => notices.join("\n")),
     /** Every message that the model got from the extension. */
     notices: () => requests.flatMap(({ notices }) => notices),
     /** From now on it answers an alert with these tool calls. */

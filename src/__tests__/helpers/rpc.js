@@ -37,7 +37,7 @@ export function drive({ prompt, gone = new Promise(() => {}) }) {
     calls,
     say: (text = "hello") => run(`SAY ${text}`),
     /** One call that must succeed. */
-    async call(tool, args) {
+    async call(tool, args = {}) {
       const [result] = await calls([tool, args]);
       if (result.isError) throw new Error(result.text);
       return result;
@@ -54,11 +54,12 @@ export function drive({ prompt, gone = new Promise(() => {}) }) {
   };
 }
 
-/** The real pi CLI in RPC mode. */
-export async function startPi(home, { extensions = [ROOT], args = [], env = {} } = {}) {
+/** The real pi CLI in RPC mode. `through` is a command that execs it. */
+export async function startPi(home, { extensions = [ROOT], args = [], env = {}, through = [] } = {}) {
   const flags = [...args, ...extensions.flatMap((path) => ["-e", path])];
   const options = { cwd: home.cwd, env: { ...home.env, ...env } };
-  const child = spawn(process.execPath, [HOST.cli, "--mode", "rpc", ...flags], options);
+  const [program, ...words] = [...through, process.execPath, HOST.cli, "--mode", "rpc", ...flags];
+  const child = spawn(program, words, options);
   const exited = once(child, "exit");
   let [stderr, unparsed, ids] = ["", "", 0];
   const gone = exited.then(() => Promise.reject(new Error(`pi exited: ${stderr}`)));

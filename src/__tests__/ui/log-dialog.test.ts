@@ -109,6 +109,12 @@ describe("moving", () => {
     expect(lines()).toEqual(numbers(93, 102));
   });
 
+  it("takes keys that come before the first frame", async () => {
+    const { dialog, inserted } = await withLines(100);
+    for (const key of [KEY.up, "\r"]) dialog.handleInput(key);
+    expect(inserted().text).toBe("99");
+  });
+
   it("scrolls with the wheel", async () => {
     const { record, lines, wheel, dialog } = await withLines(100);
     wheel(-3);
@@ -137,12 +143,13 @@ describe("moving", () => {
   it("filters as the reader types, live, and drops the filter at Esc", async () => {
     const { record, lines, press, screen, close } = await withLines(30);
     press("/", "3");
-    expect(lines()).toEqual(["3", "13", "23", "30"]);
+    expect(screen()).toContain("Searching");
+    await expect.poll(lines).toEqual(["3", "13", "23", "30"]);
     press("\r");
     print(record, "x3 X\nother\n");
     await expect.poll(lines).toEqual(["3", "13", "23", "30", "x3 X"]);
     press("/", "q");
-    expect(screen()).toMatch(/No line contains/);
+    await expect.poll(screen).toMatch(/No line contains/);
     press("\x1b");
     expect([lines().at(-1), close.mock.calls]).toEqual(["other", []]);
   });

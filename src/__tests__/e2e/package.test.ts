@@ -1,0 +1,109 @@
+import { execFile, spawn } from "node:child_process";
+import { cpSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { basename, join } from "node:path";
+import { promisify } from "node:util";
+import { expect, it, onTestFinished } from "vitest";
+import { isPortOpen } from "../../process/ports.ts";
+import { freePort, isAlive, pageAt } from "../helpers/children.ts";
+import { HOST, ROOT } from "../helpers/host.js";
+import { addWebProject, testHome, testPi } from "../helpers/pi.ts";
+
+const INSTALL_TIMEOUT_MS = 180_000;
+
+async function run(cwd, [program, ...args], env = {}) {
+  return (await promisify(execFile)(program, args, { cwd, env: { ...process.env, ...env } })).stdout;
+}
+
+/** The working tree as a fresh clone would have it. */
+function copyCheckout(folder) {
+  const ignored = [".git", "node_modules", "dist", "coverage"];
+  cpSync(ROOT, folder, { recursive: true, filter: (path) => !ignored.includes(basename(path)) });
+}
+
+/** Packs the package, and installs the tarball in an empty project. */
+async function installTarball(home) {
+  const [checkout, project] = ["checkout", "consumer"].map((name) => join(home.root, name));
+  copyCheckout(checkout);
+  symlinkSync(join(ROOT, "node_modules"), join(checkout, "node_modules"));
+  mkdirSync(project);
+  writeFileSync(join(project, "package.json"), '{ "type": "module" }');
+  const [{ filename, files }] = JSON.parse(await run(checkout, ["npm", "pack", "--json"]));
+  await run(project, ["npm", "install", "--prefer-offline", join(checkout, filename)]);
+  return { project, files: files.map(({ path }) => path) };
+}
+
+const piInstall = (home, source) =>
+  run(home.cwd, [process.execPath, HOST.cli, "install", source], { PI_CODING_AGENT_DIR: home.agentDir });
+
+async function expectToRunVite(home) {
+  const pi = await testPi({ home, extensions: [] });
+  addWebProject(pi);
+  const start = { name: "web", command: "npm run dev", ready_port: 0 };
+  const first = (await pi.call("start_process", start)).details;
+  expect(await pageAt(first.ports[0])).toContain("hello from vite");
+  const second = (await pi.call("restart_process", { name: "web" })).details;
+  expect([isAlive(first.pid), await pageAt(second.ports[0])]).toEqual([false, expect.stringContaining("hello")]);
+  expect([pi.stderr(), pi.events.filter(({ type }) => type === "extension_error")]).toEqual(["", []]);
+
+  pi.child.kill("SIGKILL");
+  await expect.poll(() => [isAlive(second.pid), pi.logFolders()]).toEqual([false, []]);
+}
+
+it("installs from git, and runs a dev server", { timeout: INSTALL_TIMEOUT_MS }, async () => {
+  const home = await testHome();
+  const repository = join(home.root, "served/team/pi-processes");
+  copyCheckout(repository);
+  const git = ["git", "-c", "user.name=test", "-c", "user.email=test@localhost", "-c", "commit.gpgsign=false"];
+  for (const args of [["init"], ["add", "."], ["commit", "-m", "Test"]]) await run(repository, [...git, ...args]);
+
+  const port = await freePort();
+  const flags = ["--listen=127.0.0.1", `--port=${port}`, "--export-all", `--base-path=${join(home.root, "served")}`];
+  const daemon = spawn("git", ["daemon", ...flags], { stdio: "ignore", detached: true });
+  onTestFinished(() => void process.kill(-daemon.pid));
+  await expect.poll(() => isPortOpen(port)).toBe(true);
+
+  await piInstall(home, `git:git://127.0.0.1:${port}/team/pi-processes`);
+  await expectToRunVite(home);
+});
+
+it("packs only what users need, and runs from the tarball", { timeout: INSTALL_TIMEOUT_MS }, async () => {
+  const home = await testHome();
+  const { project, files } = await installTarball(home);
+  const needed =
+    /^(src\/(?!__tests__).*\.ts|dist\/.*\.(js|d\.ts)|docs\/\w+\.md|(README|CHANGELOG)\.md|LICENSE|package\.json)$/;
+  expect(files.filter((path) => !needed.test(path))).toEqual([]);
+  expect(files).toEqual(expect.arrayContaining(["README.md", "CHANGELOG.md", "LICENSE", "dist/sdk.d.ts"]));
+  expect(readdirSync(join(project, "node_modules"))).not.toContain("@earendil-works");
+
+  await piInstall(home, join(project, "node_modules/pi-processes"));
+  await expectToRunVite(home);
+});
+
+it("gives plain Node a typed tool for a pi-agent-core Agent", { timeout: INSTALL_TIMEOUT_MS }, async () => {
+  const home = await testHome();
+  const { project } = await installTarball(home);
+  cpSync(join(import.meta.dirname, "../helpers/embedder.js"), join(project, "main.js"));
+  const args = [HOST.packages["@earendil-works/pi-agent-core"], HOST.completionsApi, home.model.baseUrl];
+  const printed = await run(project, [process.execPath, "main.js", ...args], { TMPDIR: home.tmp });
+  const { results, events, leftPid } = JSON.parse(printed);
+  expect(results).toMatchObject([
+    { action: "start", process: { id: "proc_1", cwd: project } },
+    { action: "output", output: { stdout: ["4", "5"], status: "exited" } },
+  ]);
+  expect(events).toEqual(["process_started", "process_ended"]);
+  await expect.poll(() => [isAlive(leftPid), home.logFolders()]).toEqual([false, []]);
+
+  symlinkSync(join(ROOT, "node_modules/@earendil-works"), join(project, "node_modules/@earendil-works"));
+  symlinkSync(join(ROOT, "node_modules/@types"), join(project, "node_modules/@types"));
+  writeFileSync(
+    join(project, "typed.ts"),
+    `import type { AgentTool } from "@earendil-works/pi-agent-core";
+    import { createProcessTool, ProcessManager, type ProcessInfo } from "pi-processes/sdk";
+    export const tools: AgentTool<any>[] = [createProcessTool()];
+    export const infos: ProcessInfo[] = new ProcessManager().list();
+    // @ts-expect-error The types are real.
+    createProcessTool({ cwd: 1 });`,
+  );
+  const tsc = [process.execPath, join(ROOT, "node_modules/typescript/bin/tsc")];
+  await run(project, [...tsc, "--noEmit", "--strict", "--skipLibCheck", "--module", "nodenext", "typed.ts"]);
+});

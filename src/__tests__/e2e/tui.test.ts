@@ -1,0 +1,131 @@
+import { describe, expect, it } from "vitest";
+import { HOLD, UNRULY, gate, isAlive, notedPids, server } from "../helpers/children.ts";
+import { HOST } from "../helpers/host.js";
+import { expectNothingLeft, job, testTui } from "../helpers/pi.ts";
+import { OPEN, hasTmux } from "../helpers/tui.js";
+
+const start = (name, command, pattern, more?) => [
+  "start_process",
+  { name, command: `${command}; ${HOLD}`, ready_pattern: pattern, ...more },
+];
+const MODES = HOST.isOld ? ["regular"] : ["fullscreen", "regular"];
+
+if (!hasTmux) console.warn("tmux is not installed, so the tests of the terminal UI are skipped.");
+
+describe.skipIf(!hasTmux)("in a terminal", () => {
+  it("follows a log, and inserts a selection below the draft at a plain Enter", async () => {
+    const pi = await testTui();
+    await pi.call(start("web", `seq 100; ${gate()}; echo late >&2`, "^100$"));
+    pi.type("my draft");
+    pi.type(OPEN);
+    await pi.sees(/\+00:00:\d\d\.\d{3} │ 100 [^]*● running · PID \d+ · uptime [\d.]+s · 100 lines/);
+    pi.write("go");
+    await pi.sees(/! late/);
+    pi.press("S-Up", "S-Up");
+    await pi.sees(/3 selected/);
+    pi.type("\r");
+    await pi.lacks(/Process Logs/);
+    await pi.sees(/my draft\s*\n\s*Output of process "web" \(lines 99-101\):\s+99\s+100\s+late/);
+    expect(pi.model.requests).toHaveLength(2);
+  });
+
+  it("completes /ps, shows ports in the footer, and stops, restarts and clears", async () => {
+    const pi = await testTui();
+    await pi.call(job("other", HOLD), ["start_process", { name: "website", command: server(), ready_port: 0 }]);
+    await pi.sees(/● other running · ● website running :\d+ · \/ps/);
+    pi.type("/ps web");
+    await pi.sees(/→ website/);
+    pi.press("Tab");
+    await pi.sees(/\/ps website/);
+    pi.type("\r");
+    await pi.sees(/\[● website\]/);
+    pi.type("x");
+    await pi.sees(/\[■ website\]/);
+    pi.type("r");
+    await pi.sees(/\[● website\]/);
+    pi.press("BTab");
+    await pi.sees(/\[● other\]/);
+    pi.type("x");
+    await pi.sees(/\[■ other\]/);
+    pi.type("c");
+    await pi.lacks(/other\]/);
+    pi.press("Escape");
+    await pi.sees(/"other" \(proc_1\) was stopped by the user/);
+    expect(pi.model.wakes()).toEqual([]);
+  });
+
+  it.each(MODES)("keeps the %s screen whole under hostile output and resizes", async (tuiMode) => {
+    const pi = await testTui({ settings: { tuiMode } });
+    const escapes = "\x1b[2J\x1b[H\x1b]0;hijacked\x07\x1b[?25l\x1b[?1049l\x1b[5Aclean\x1b[31m red";
+    pi.write(
+      "log",
+      [escapes, "a\tb\tc", "日本語".repeat(2000), "👨‍👩‍👧🎉".repeat(50), "x".repeat(9000), "end\n"].join("\r\n"),
+    );
+    await pi.call(start("名前\x1b[2J", "cat log", "^end$"));
+    pi.press("C-o");
+    pi.type(OPEN);
+    await pi.sees(/│ clean red +│/);
+    for (const columns of [20, 300, 80]) {
+      pi.tmux("resize-window", "-x", String(columns), "-y", "24");
+      await pi.sees(new RegExp(`^╭─ Process Logs ─{${columns - 17}}╮\n(?:[│├].*\n){22}╰─{${columns - 2}}╯\n$`));
+      await pi.sees(/│ end +│/);
+      pi.type("w");
+    }
+    pi.type("q");
+    await pi.lacks(/Process Logs/);
+    pi.tmux("resize-window", "-x", "20", "-y", "24");
+    await pi.call(["process_logs", { name: "proc_1" }]);
+    expect(pi.tmux("display-message", "-p", "#{pane_title}")).not.toContain("hijacked");
+    expect(isAlive(pi.pid)).toBe(true);
+  });
+
+  it("filters, scrolls and stops during a flood", async () => {
+    const pi = await testTui();
+    await pi.call(job("flood", "yes $'noise\\nneedle'"));
+    pi.type(OPEN);
+    await pi.sees(/following/);
+    pi.type("/needle\r");
+    await pi.sees(/\/needle: [1-9]\d* found/);
+    pi.type("x");
+    await pi.sees(/5000 found.*\n.*■ stopped/);
+    pi.type(HOST.isOld ? "\x1b[5~" : "\x1b[<64;10;10M");
+    await pi.sees(/End to follow/);
+  });
+
+  it("opens again after /reload, which stops what ran", async () => {
+    const pi = await testTui();
+    await pi.call(start("tree", UNRULY, "planted", { stop_timeout: 0.1 }));
+    pi.submit("/reload");
+    await pi.sees(/Reloaded/);
+    await expectNothingLeft(pi, await notedPids(pi.cwd, 4));
+    await pi.lacks(/● tree running/);
+    pi.type(OPEN);
+    await pi.sees(/No processes yet/);
+  });
+
+  it("keeps an alert through Esc, and does not restart the agent", async () => {
+    const pi = await testTui();
+    await pi.call(job("build", `${gate()}; echo boom; exit 37`));
+    const answer = pi.model.hold();
+    pi.submit("SAY something slow");
+    await answer.arrived;
+    pi.write("go");
+    await pi.sees(/✗ build exited \(37\)/);
+    pi.press("Escape");
+    await pi.sees(/"build" \(proc_1\) exited with code 37[^]*> boom/);
+    await pi.call(["list_processes"]);
+    expect([pi.model.wakes(), pi.model.notices()]).toEqual([[], [expect.stringContaining("code 37")]]);
+  });
+
+  it.each([
+    ["/quit", (pi) => pi.submit("/quit")],
+    ["Ctrl+D", (pi) => pi.press("C-d")],
+    ["a closed terminal", (pi) => pi.closeTerminal()],
+    ...["SIGTERM", "SIGHUP"].map((signal) => [signal, (pi) => process.kill(pi.pid, signal)]),
+  ])("leaves nothing after %s", async (_route, end) => {
+    const pi = await testTui();
+    await pi.call(start("tree", UNRULY, "planted", { stop_timeout: 0.1 }));
+    await end(pi);
+    await expectNothingLeft(pi, [pi.pid, ...(await notedPids(pi.cwd, 4))]);
+  });
+});
