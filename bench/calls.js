@@ -1,6 +1,6 @@
-// Milliseconds from pi's start of a tool call to its end.
+// Milliseconds that each tool call takes inside pi.
 import { inputFile } from "./inputs.js";
-import { median, timed, withPi } from "./meter.js";
+import { callMs, median, timed, withPi } from "./meter.js";
 
 const name = "p0";
 const act = (action, more) => ["process", { action, ...more }];
@@ -38,7 +38,7 @@ const calls = (column, count, producer) => (note) =>
     const rows = { ...READS, ...CYCLE };
     const samples = Object.fromEntries(Object.keys(rows).map((row) => [row, []]));
     for (let turn = 0; turn < 7; turn++) {
-      for (const [row, call] of Object.entries(rows)) samples[row].push((await pi.call(...call)).ms);
+      for (const [row, call] of Object.entries(rows)) samples[row].push(await callMs(pi.call(...call)));
     }
     for (const row in rows) note(row, column, await median(7, (turn) => samples[row][turn]));
     note("pi's exit", column, await timed(pi.quit));

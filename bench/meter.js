@@ -3,6 +3,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { makeHome } from "../src/__tests__/helpers/home.js";
+import { ROOT } from "../src/__tests__/helpers/host.js";
 import { startPi } from "../src/__tests__/helpers/rpc.js";
 import { CACHE, inputFile } from "./inputs.js";
 
@@ -18,6 +19,8 @@ export async function timed(work) {
   return performance.now() - from;
 }
 
+export const callMs = async (call) => (await call).details.stopwatchMs;
+
 export async function median(times, measure) {
   const values = [];
   for (let index = 0; index < times; index++) values.push(await measure(index));
@@ -30,9 +33,11 @@ export async function until(probe, timeoutMs = 120_000, intervalMs = 10) {
   return false;
 }
 
-export async function withPi(work, options) {
+/** Gives `work` a new pi with one extension. */
+export async function withPi(work, extension = ROOT) {
   const home = await makeHome();
-  const pi = await startPi(home, options);
+  const extensions = [extension, join(import.meta.dirname, "stopwatch.js")];
+  const pi = await startPi(home, { extensions, args: ["--no-session"] });
   try {
     return await work(pi);
   } finally {

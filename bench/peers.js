@@ -6,12 +6,12 @@ import { startPi } from "../src/__tests__/helpers/rpc.js";
 import { SLEEPER, isAlive, readPids } from "../src/__tests__/helpers/commands.js";
 import { CONTENDERS } from "./contenders.js";
 import { inputFile } from "./inputs.js";
-import { gated, median, tee, timed, underLoad, until, warmPages, withPi } from "./meter.js";
+import { callMs, gated, median, tee, timed, underLoad, until, warmPages, withPi } from "./meter.js";
 
 /** Runs a measure in a new pi for each contender. */
 const forAll = (measure) => async (note) => {
   for (const [name, it] of Object.entries(CONTENDERS)) {
-    const rows = await withPi((pi) => measure(pi, it), { extensions: [it.path], args: ["--no-session"] });
+    const rows = await withPi((pi) => measure(pi, it), it.path);
     for (const [row, value] of Object.entries(rows)) if (value !== undefined) note(row, name, value);
   }
 };
@@ -31,7 +31,7 @@ export const measures = {
   burst: forAll(async (pi, it) => {
     const id = await it.start(pi, "load", gated(`cat ${inputFile("server log")}`));
     const load = Object.entries(await underLoad(pi)).map(([what, value]) => [`100 MB burst: ${what}`, value]);
-    const time = (query) => query && median(9, async () => (await query(pi, id, "ECONN\\w+")).ms);
+    const time = (query) => query && median(9, () => callMs(query(pi, id, "ECONN\\w+")));
     return { ...Object.fromEntries(load), "tail 100: ms": await time(it.tail), "grep: ms": await time(it.grep) };
   }),
   async floor(note) {
@@ -43,7 +43,7 @@ export const measures = {
     return { "200 000 one-line writes: pi CPU ms": (await underLoad(pi))["pi CPU ms"] };
   }),
   kill: forAll(async (pi, it) => {
-    const kill = async (index) => (await it.kill(pi, await it.start(pi, `server${index}`, "exec sleep 60"))).ms;
+    const kill = async (index) => callMs(it.kill(pi, await it.start(pi, `server${index}`, "exec sleep 60")));
     return { "kill a willing process: ms": await median(3, kill) };
   }),
   ready: forAll(async (pi, it) => {

@@ -7,6 +7,9 @@ const FAIR_MS_PER_CHAR = 0.0005;
 /** The share of the time between searches that pays debt off. */
 const FORGIVEN_SHARE = 0.1;
 
+/** What could match a line feed, or fail at one. Without these, a pattern finds in a run of lines what it finds in each. */
+const MINDS_LINE_FEEDS = /\\[^dwbBS\W]|\[\^|\(\?(?:<?!|[-ims])|[\0-\n]|\\b-/;
+
 const call = new Script("work()");
 let context: Context | undefined;
 
@@ -20,6 +23,7 @@ export class LineMatcher {
   /** The parameter that carried the pattern, and the pattern, for messages. */
   readonly label: string;
   private readonly regex: RegExp;
+  private readonly runRegex: RegExp | undefined;
   private readonly canBacktrack: boolean;
   /** Time spent beyond the fair share. It catches a pattern that is slow on every line and runs away on none. */
   private debtMs = 0;
@@ -38,19 +42,33 @@ export class LineMatcher {
       const fix = parameter === "grep" ? "Fix it, or set grepLiteral" : "Fix it, or escape special characters with \\";
       throw new Error(`${this.label} is an invalid regex: ${reason}. ${fix}.`, { cause: error });
     }
+    const { source, flags } = this.regex;
+    if (!MINDS_LINE_FEEDS.test(source)) this.runRegex = new RegExp(source, flags.replace("s", "m"));
   }
 
   /** The indexes of the first `limit` texts that match. Throws if the pattern runs away. */
   find(texts: readonly string[], limit: number = Infinity): number[] {
+    return this.search(this.regex, texts, limit);
+  }
+
+  /** `find` for runs of lines that are joined by line feeds. Where it can, it rules them out without splitting them. */
+  findInRuns(runs: readonly string[], limit: number): number[] {
+    const { runRegex } = this;
+    // Only without the flag "s" does "." stay within a line, but then it also stops at Unicode's separators.
+    const canRuleOut = runRegex && !runs.some((run) => run.includes("\u2028") || run.includes("\u2029"));
+    if (runs.length === 0 || (canRuleOut && this.search(runRegex, runs, 1).length === 0)) return [];
+    return this.find(runs.join("\n").split("\n"), limit);
+  }
+
+  private search(regex: RegExp, texts: readonly string[], limit: number): number[] {
     const found: number[] = [];
-    const { regex } = this;
-    const search = (): void => {
+    const work = (): void => {
       for (let index = 0; index < texts.length && found.length < limit; index++) {
         if (regex.test(texts[index] as string)) found.push(index);
       }
     };
-    if (this.canBacktrack) this.runLimited(search, texts);
-    else search();
+    if (this.canBacktrack) this.runLimited(work, texts);
+    else work();
     return found;
   }
 

@@ -2,7 +2,7 @@ import { DEFAULT_MAX_OUTPUT_LINES, LOG_BATCH_BYTES, MAX_LOG_ENTRIES } from "../l
 import type { LogLine, Stream } from "../types.ts";
 import { Block, type Span } from "./block.ts";
 import { countLines } from "./count-lines.ts";
-import { isPlain, plainText } from "./terminal-text.ts";
+import { plainRun, plainText } from "./terminal-text.ts";
 
 /** Lines of one stream that arrived together, still as bytes. */
 interface Batch extends Span {
@@ -11,14 +11,12 @@ interface Batch extends Span {
   firstNumber: number;
   firstOrdinal: number;
   count: number;
-  decoded: Decoded | undefined;
+  /** The lines as printed, once one was read, and as plain text, once they were searched. */
+  raws?: string[];
+  texts?: string[];
 }
 
-interface Decoded {
-  raws: string[];
-  texts: string[];
-}
-
+const LINE_FEED = 0x0a;
 /** Longer lines are decoded again at each read, or a search would double the memory of a full log. */
 const MAX_CACHED_LINE_BYTES = 512;
 
@@ -29,7 +27,6 @@ export class LogArray {
   readonly countOf: Record<Stream, number> = { stdout: 0, stderr: 0 };
   private readonly batches: Batch[] = [];
   private heldBytes = 0;
-  private lastDecoded: Batch | undefined;
   /** A stream's last evicted lines, so that a flood on one stream does not empty the other's tail. */
   private readonly evictedTail: Record<Stream, string[]> = { stdout: [], stderr: [] };
 
@@ -39,10 +36,11 @@ export class LogArray {
     const stored = (newest && newest.free >= lines.length ? newest : Block.take()).add(lines);
     const { block } = stored;
     for (let start = stored.start, end; start < stored.end; start = end) {
-      end = stored.end - start > LOG_BATCH_BYTES ? block.bytes.indexOf(0x0a, start + LOG_BATCH_BYTES) + 1 : stored.end;
+      end =
+        stored.end - start > LOG_BATCH_BYTES ? block.bytes.indexOf(LINE_FEED, start + LOG_BATCH_BYTES) + 1 : stored.end;
       const count = countLines({ block, start, end });
       const [firstNumber, firstOrdinal] = [this.count + 1, this.countOf[stream] + 1];
-      this.batches.push({ block, start, end, stream, time, firstNumber, firstOrdinal, count, decoded: undefined });
+      this.batches.push({ block, start, end, stream, time, firstNumber, firstOrdinal, count });
       this.count += count;
       this.countOf[stream] += count;
     }
@@ -67,35 +65,44 @@ export class LogArray {
 
   line(number: number): LogLine {
     const batch = this.batches[this.indexOf(number)] as Batch;
-    const { raws, texts } = this.decode(batch, false);
     const offset = number - batch.firstNumber;
+    const raw = rawLine(batch, offset);
     return {
       number,
       ordinal: batch.firstOrdinal + offset,
       time: batch.time,
       stream: batch.stream,
-      text: texts[offset] as string,
-      raw: raws[offset] as string,
+      text: batch.texts?.[offset] ?? plainText(raw),
+      raw,
       unfinished: false,
     };
   }
 
-  /** The plain text of a range. `keep` caches it, for a search that is likely to be repeated. */
-  texts(from: number, to: number, keep: boolean): string[] {
+  /** The plain text of a range. It is cached, as a search is likely to be repeated. */
+  texts(from: number, to: number): string[] {
     const found: string[] = [];
     for (let index = this.indexOf(from), number = from; number <= to; index++) {
       const batch = this.batches[index] as Batch;
-      const { texts } = this.decode(batch, keep);
+      const texts = batch.texts ?? plainRun(decode(batch)).split("\n");
+      if (hasShortLines(batch)) batch.texts = texts;
       const stop = Math.min(to + 1, batch.firstNumber + batch.count);
       for (; number < stop; number++) found.push(texts[number - batch.firstNumber] as string);
     }
     return found;
   }
 
+  /** The plain text of what was appended when `count` had this value, and since: a run of lines for each batch. */
+  runsAfter(count: number): string[] {
+    return count < this.count
+      ? this.batches.slice(this.indexOf(count + 1)).map((batch) => plainRun(decode(batch)))
+      : [];
+  }
+
   /** The plain text of one stream's lines, newest first. */
   *newestOf(stream: Stream): Generator<string> {
     for (const batch of this.batches.toReversed()) {
-      if (batch.stream === stream) yield* this.decode(batch, false).texts.toReversed();
+      if (batch.stream !== stream) continue;
+      for (let offset = batch.count - 1; offset >= 0; offset--) yield plainText(rawLine(batch, offset));
     }
     for (const raw of this.evictedTail[stream].toReversed()) yield plainText(raw);
   }
@@ -108,9 +115,9 @@ export class LogArray {
     let from = start;
     if (wanted < count) {
       from = end;
-      for (let taken = 0; taken < wanted; taken++) from = block.bytes.lastIndexOf("\n", from - 2) + 1;
+      for (let taken = 0; taken < wanted; taken++) from = block.bytes.lastIndexOf(LINE_FEED, from - 2) + 1;
     }
-    tail.push(...block.bytes.toString("utf8", from, end - 1).split("\n"));
+    tail.push(...decode({ block, start: from, end }).split("\n"));
     tail.splice(0, tail.length - wanted);
   }
 
@@ -123,16 +130,20 @@ export class LogArray {
     }
     return low;
   }
+}
 
-  /** Unless it is kept, a batch stays decoded only until the next one is. */
-  private decode(batch: Batch, keep: boolean): Decoded {
-    if (batch.decoded) return batch.decoded;
-    const text = batch.block.bytes.toString("utf8", batch.start, batch.end - 1);
-    const raws = text.split("\n");
-    if (!keep || batch.end - batch.start > batch.count * MAX_CACHED_LINE_BYTES) {
-      if (this.lastDecoded) this.lastDecoded.decoded = undefined;
-      this.lastDecoded = batch;
-    }
-    return (batch.decoded = { raws, texts: isPlain(text) ? raws : raws.map(plainText) });
-  }
+function rawLine(batch: Batch, offset: number): string {
+  if (hasShortLines(batch)) return (batch.raws ??= decode(batch).split("\n"))[offset] as string;
+  const { block } = batch;
+  let { start } = batch;
+  for (let skipped = 0; skipped < offset; skipped++) start = block.bytes.indexOf(LINE_FEED, start) + 1;
+  return decode({ block, start, end: block.bytes.indexOf(LINE_FEED, start) + 1 });
+}
+
+function hasShortLines({ start, end, count }: Batch): boolean {
+  return end - start <= count * MAX_CACHED_LINE_BYTES;
+}
+
+function decode({ block, start, end }: Span): string {
+  return block.bytes.toString("utf8", start, end - 1);
 }

@@ -97,7 +97,7 @@ export class ProcessLog {
   }
 
   texts(from: number, to: number): string[] {
-    const texts = this.array.texts(from, Math.min(to, this.finished), true);
+    const texts = this.array.texts(from, Math.min(to, this.finished));
     for (const { number, text } of this.unfinished) if (number >= from && number <= to) texts.push(text);
     return texts;
   }
@@ -128,16 +128,16 @@ export class ProcessLog {
   }
 
   private runWatches(stream: Stream, from: number): void {
-    const texts = this.array.texts(from, this.finished, false);
+    const runs = this.array.runsAfter(from - 1);
     const open = this.unfinished.find((line) => line.stream === stream);
-    if (open) texts.push(open.text);
+    if (open) runs.push(open.text);
     const lineAt = (index: number): LogLine => (open && from + index > this.finished ? open : this.line(from + index));
     for (const watch of [...this.watches]) {
       let outcome: LogLine | Error | undefined;
       try {
         // Only the first can have been read, while it was unfinished.
         outcome = watch.matcher
-          .find(texts, 2)
+          .findInRuns(runs, 2)
           .map(lineAt)
           .find((line) => this.cursor.isUnread(line));
       } catch (error) {

@@ -11,13 +11,14 @@ const INVISIBLE = new RegExp(String.raw`${ESCAPE}|[\x00-\x07\x0a-\x1f\x7f-\x9f\u
 const BROKEN_ESCAPE = new RegExp(`(?:${CSI_START}|${STRING_START}|${SHORT_START})$`);
 const CONTROL = /[\x00-\x08\x0b-\x1f\x7f-\x9f\ufeff]/;
 const COLOUR = /^\x1b\[[\d;:]{0,64}m$/;
+const COLOURS_AND_LINE_ENDS = /\x1b\[[\d;:]*m|\r(?![^\n])/g;
 
 /** A carriage return, a move to the first column, or an erasure of the whole line. */
 const REDRAW = /\r|\x1b\[(?:[01]?G|2K)/;
 export const MAX_REDRAW_MARK_LENGTH = 4;
 
 /** Whether text is plain already. Tabs and line feeds are. */
-export function isPlain(text: string): boolean {
+function isPlain(text: string): boolean {
   return !CONTROL.test(text);
 }
 
@@ -26,7 +27,13 @@ export function plainText(raw: string): string {
   return isPlain(raw) ? raw : applyBackspaces(lastDrawn(raw).replace(INVISIBLE, ""));
 }
 
-/** The same with the colours (SGR) kept. */
+/** The same for lines that are joined by line feeds. Most runs have no more than colours and CRLF, and take one pass. */
+export function plainRun(raw: string): string {
+  const text = raw.includes("\x1b") || raw.includes("\r") ? raw.replace(COLOURS_AND_LINE_ENDS, "") : raw;
+  return isPlain(text) ? text : raw.split("\n").map(plainText).join("\n");
+}
+
+/** One line with its colours (SGR) kept. */
 export function colouredText(raw: string): string {
   if (raw.includes("\b")) return plainText(raw);
   return isPlain(raw) ? raw : lastDrawn(raw).replace(INVISIBLE, (found) => (COLOUR.test(found) ? found : ""));

@@ -14,8 +14,8 @@ const MAX_CHARS_PER_COLUMN = 4;
 /** Cuts or pads text to exactly this width, and closes its colours. */
 export function fit(text: string, width: number): string {
   const shown = toCells(firstChars(text, (width + 1) * MAX_CHARS_PER_COLUMN));
-  const row = truncateToWidth(shown, width, "…");
-  return (row.includes("\x1b") ? row + RESET : row) + " ".repeat(Math.max(0, width - visibleWidth(row)));
+  const row = truncateToWidth(shown, width, "…", true);
+  return row.includes("\x1b") ? row + RESET : row;
 }
 
 /** Breaks text into at most `maxRows` rows of exactly this width. */

@@ -26,9 +26,9 @@ export function drive({ prompt, gone = new Promise(() => {}) }) {
     const during = await run(script(...list));
     return during
       .filter(({ type }) => type === "tool_execution_start")
-      .map(({ toolCallId, at }) => {
+      .map(({ toolCallId }) => {
         const end = during.find((each) => each.type === "tool_execution_end" && each.toolCallId === toolCallId);
-        return { text: textOf(end.result.content), details: end.result.details, isError: end.isError, ms: end.at - at };
+        return { text: textOf(end.result.content), details: end.result.details, isError: end.isError };
       });
   }
   return {
@@ -48,7 +48,7 @@ export function drive({ prompt, gone = new Promise(() => {}) }) {
         ({ type, message }) => type === "message_end" && message.role === "custom" && pattern.test(message.content),
       ),
     record(each) {
-      events.push({ ...each, at: performance.now() });
+      events.push(each);
       arrivals.emit("event");
     },
   };

@@ -82,6 +82,17 @@ describe("eviction", () => {
   });
 });
 
+it("searches the same text that it shows", () => {
+  const unit = fc.constantFrom("a", "é", "\n", "\r\n", "\r", "\x1b[31m", "\x1b[m", "\x1b", "[1m", "\x1b[2K", "\b");
+  fc.assert(
+    fc.property(fc.string({ unit, maxLength: 8 }), (printed) => {
+      const log = logOf(`${printed}\n`);
+      expect(log.texts(1, log.last)).toEqual(textsOf(log));
+    }),
+    { seed: 1, numRuns: 3000 },
+  );
+});
+
 it("gives the same lines for any chunking of the same bytes", () => {
   const piece = fc.oneof(
     fc.constantFrom("\n", "\n", "\r", "\r\n", "a", "€", "🎉", "\x1b[31m", "\x1b[1G", "\x1b[2K", "\x1b]0;t\x07", "\b"),

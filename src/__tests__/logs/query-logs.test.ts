@@ -84,6 +84,24 @@ describe("LineMatcher", () => {
     expect(new LineMatcher("grep", pattern, options).find(["[WARN] disk", "an error", "日本"])).toEqual(expected);
   });
 
+  it("finds in a run of lines what it finds in each", () => {
+    const atoms =
+      String.raw`a b . .* ^ $ | \b \B \s \S \W \w+ [^a] (?!.) (?!\s) (?<!\n) (?<![\b-z]) (?=b) (?<=a)`.split(" ");
+    const pattern = fc.array(fc.constantFrom(...atoms), { minLength: 1, maxLength: 4 }).map((parts) => parts.join(""));
+    const line = fc.string({ unit: fc.constantFrom("a", "a", "b", "b", " ", "\u2028"), maxLength: 3 });
+    fc.assert(
+      fc.property(pattern, fc.array(line, { minLength: 1, maxLength: 3 }), (source, lines) => {
+        const matcher = new LineMatcher("grep", source);
+        expect(matcher.findInRuns([lines.join("\n")], Infinity)).toEqual(matcher.find(lines));
+      }),
+      { seed: 1, numRuns: 2000 },
+    );
+  });
+
+  it("does not take a flood of blank lines for a runaway pattern", () => {
+    expect(new LineMatcher("p", "\\s+error").findInRuns(["\n".repeat(65_000)], 1)).toEqual([]);
+  });
+
   it("names what is wrong with a pattern", () => {
     expect(() => new LineMatcher("grep", "(")).toThrow(
       /grep \/\(\/ is an invalid regex: Unterminated group.*grepLiteral/,
