@@ -11,6 +11,8 @@ export default function piProcesses(pi: ExtensionAPI): void {
   // pi's loader takes about a millisecond a file, so the engine is not loaded while the user waits for pi to start.
   const open = (ctx: ExtensionContext): Promise<Session> =>
     (opening ??= import("./session.ts").then(({ Session }) => (session = new Session(pi, ctx))));
+  // pi 0.74 goes on sending the events of a run whose session has ended.
+  const live = (): Session | undefined => (session?.closeIfOver() ? undefined : session);
 
   for (const declaration of DECLARATIONS) {
     pi.registerTool({
@@ -39,20 +41,20 @@ export default function piProcesses(pi: ExtensionAPI): void {
   pi.on("session_shutdown", async () => (await opening)?.close());
 
   pi.on("input", ({ source }) => {
-    if (source !== "extension") session?.courier.onUserPrompt();
+    if (source !== "extension") live()?.courier.onUserPrompt();
   });
   pi.on("before_agent_start", async (_event, ctx) => ({ message: (await open(ctx)).courier.takeForRun() }));
-  pi.on("agent_start", (_event, ctx) => session?.courier.onRunStart(ctx.signal));
-  pi.on("message_end", (event) => session?.courier.onMessageEnd(event));
+  pi.on("agent_start", (_event, ctx) => live()?.courier.onRunStart(ctx.signal));
+  pi.on("message_end", (event) => live()?.courier.onMessageEnd(event));
   // pi 0.74 waits only for the first of these two, and a blocked call has only the second.
-  pi.on("tool_result", ({ toolCallId }) => session?.courier.onToolDone(toolCallId));
-  pi.on("tool_execution_end", ({ toolCallId }) => session?.courier.onToolDone(toolCallId));
-  pi.on("turn_end", (event) => session?.courier.onTurnEnd(event));
+  pi.on("tool_result", ({ toolCallId }) => live()?.courier.onToolDone(toolCallId));
+  pi.on("tool_execution_end", ({ toolCallId }) => live()?.courier.onToolDone(toolCallId));
+  pi.on("turn_end", (event) => live()?.courier.onTurnEnd(event));
   pi.on("agent_settled", ({ aborted }) => {
-    if (aborted) session?.courier.onEscape();
+    if (aborted) live()?.courier.onEscape();
   });
-  pi.on("session_before_compact", ({ signal }) => session?.courier.onRewriteStart(signal));
-  pi.on("session_compact", () => session?.onCompacted());
-  pi.on("session_before_tree", ({ signal }) => session?.courier.onRewriteStart(signal));
-  pi.on("session_tree", () => session?.courier.onRewriteEnd());
+  pi.on("session_before_compact", ({ signal }) => live()?.courier.onRewriteStart(signal));
+  pi.on("session_compact", () => live()?.onCompacted());
+  pi.on("session_before_tree", ({ signal }) => live()?.courier.onRewriteStart(signal));
+  pi.on("session_tree", () => live()?.courier.onRewriteEnd());
 }

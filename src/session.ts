@@ -94,6 +94,12 @@ export class Session {
     return stopped;
   }
 
+  /** Gives whether the session is closed. */
+  closeIfOver(): boolean {
+    if (!this.closed.signal.aborted && isSessionOver(this.ctx)) void this.close();
+    return this.closed.signal.aborted;
+  }
+
   private onEvent(event: ManagerEvent): void {
     if (this.closeIfOver()) return;
     if (event.type === "processes_changed") {
@@ -114,11 +120,6 @@ export class Session {
     if (isLive) record.told.add("ending");
     this.outbox.post({ headline: restartHeadline(info), wakes: false });
     this.courier.schedule();
-  }
-
-  private closeIfOver(): boolean {
-    if (!this.closed.signal.aborted && isSessionOver(this.ctx)) void this.close();
-    return this.closed.signal.aborted;
   }
 
   private setLastWord(notice: string): void {
