@@ -8,7 +8,7 @@ const RUNAWAY = { line: `${"a".repeat(50)}!`, pattern: "^(a+)+$" };
 
 describe("start_process", () => {
   it("returns the boot output after a silence, in the specified form", async () => {
-    const { start } = makeEngine();
+    const { start, manager } = makeEngine();
     const { text, details } = await start({
       name: "api",
       command: `echo one; sleep 0.1; echo two >&2; ${HOLD}`,
@@ -18,7 +18,7 @@ describe("start_process", () => {
       /^Process 'api' started \(PID \d+\)\.\nStartup time: \d+\.\ds\nMax log delay: 1s\n\none\ntwo$/,
     );
     expect(details).toMatchObject({ name: "api", maxDelay: 1, logs: "one\ntwo", outcome: "ready" });
-    expect(details.startupTime).toBeGreaterThanOrEqual(1600);
+    expect(details.startupTime).toBeGreaterThanOrEqual(Math.floor(manager.getLogs("api")[1].time) + 1500);
   });
 
   it("runs in a folder relative to the session's, and streams its progress", async () => {
