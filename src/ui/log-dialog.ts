@@ -1,5 +1,5 @@
 import type { Theme } from "@earendil-works/pi-coding-agent";
-import { Input, parseKey, type Component, type TuiMouseEvent, type TuiMouseEventResult } from "@earendil-works/pi-tui";
+import { Input, type Component, type TuiMouseEvent, type TuiMouseEventResult } from "@earendil-works/pi-tui";
 import { messageOf, oneLine } from "../format.ts";
 import { CLOCK_TICK_MS, MAX_PATTERN_LENGTH, REPAINT_MS } from "../limits.ts";
 import { colouredText } from "../logs/terminal-text.ts";
@@ -7,6 +7,7 @@ import type { ProcessManager } from "../process-manager.ts";
 import type { ProcessRecord } from "../process/process-record.ts";
 import { Throttle } from "../waiting.ts";
 import { DialogFrame, type Hint } from "./dialog-frame.ts";
+import { commandOf, moveOf, type Command, type Move } from "./dialog-keys.ts";
 import { fit, wrap } from "./fit-text.ts";
 import { LogPane } from "./log-pane.ts";
 
@@ -37,9 +38,6 @@ const EMPTY_STATE = [
 ];
 /** Below this height the frame gives its rules and its second row of hints to the log. */
 const ROOMY_HEIGHT = 14;
-/** Most terminals send Ctrl+Enter as Enter, and some as a line feed. */
-const INSERT_KEYS = ["enter", "ctrl+enter", "ctrl+j"];
-const CLOSE_KEYS = ["escape", "q", "ctrl+c", "ctrl+alt+p", "alt+ctrl+p"];
 /** The borders, the marks and one column of text. */
 const MIN_WIDTH = 7;
 
@@ -89,10 +87,10 @@ export class LogDialog implements Component {
   handleInput(data: string): void {
     this.problem = "";
     this.followRecords();
-    const key = parseKey(data) ?? "";
-    if (this.navigate(key)) this.screen.requestRender();
-    else if (this.isFiltering) this.editFilter(key, data);
-    else this.act(key);
+    const move = moveOf(data);
+    if (move && this.navigate(move)) this.screen.requestRender();
+    else if (this.isFiltering) this.editFilter(commandOf(data), data);
+    else this.act(commandOf(data));
   }
 
   handleMouse({ type, wheelDelta = 0 }: TuiMouseEvent): TuiMouseEventResult | undefined {
@@ -131,42 +129,39 @@ export class LogDialog implements Component {
     return width < MIN_WIDTH ? rows.map((row) => fit(row, width)) : rows;
   }
 
-  private navigate(key: string): boolean {
+  private navigate({ key, shift }: Move): boolean {
     const { pane } = this;
     if (!pane) return false;
-    const extend = key.startsWith("shift+");
-    const bare = key.replace("shift+", "");
-    if (bare === "up" || bare === "down") pane.viewport.moveLines(pane, bare === "up" ? -1 : 1, extend);
-    else if (bare === "pageUp" || bare === "pageDown")
-      pane.viewport.movePages(pane, bare === "pageUp" ? -1 : 1, extend);
-    else if (bare === "tab") this.showTab(this.tabIndex + (extend ? -1 : 1));
-    else if (this.isFiltering || (bare !== "home" && bare !== "end")) return false;
-    else pane.viewport.moveLines(pane, bare === "home" ? -Infinity : Infinity, extend);
+    if (key === "up" || key === "down") pane.viewport.moveLines(pane, key === "up" ? -1 : 1, shift);
+    else if (key === "pageUp" || key === "pageDown") pane.viewport.movePages(pane, key === "pageUp" ? -1 : 1, shift);
+    else if (key === "tab") this.showTab(this.tabIndex + (shift ? -1 : 1));
+    else if (this.isFiltering) return false;
+    else pane.viewport.moveLines(pane, key === "home" ? -Infinity : Infinity, shift);
     return true;
   }
 
-  private editFilter(key: string, data: string): void {
-    if (key === "escape" || key === "ctrl+c") this.filter.setValue("");
-    if (["escape", "ctrl+c", ...INSERT_KEYS].includes(key)) this.isFiltering = false;
+  private editFilter(command: Command | undefined, data: string): void {
+    if (command === "cancel") this.filter.setValue("");
+    if (command === "cancel" || command === "insert") this.isFiltering = false;
     else this.filter.handleInput(data);
     this.refresh();
   }
 
-  private act(key: string): void {
+  private act(command: Command | undefined): void {
     const { manager, restart } = this.source;
     const record = this.pane?.record;
-    if (CLOSE_KEYS.includes(key)) return this.screen.close();
+    if (command === "cancel" || command === "close") return this.screen.close();
     if (!record) return;
-    if (INSERT_KEYS.includes(key)) {
+    if (command === "insert") {
       const insertion = this.pane?.quoteSelection();
       if (insertion) return this.screen.close(insertion);
-    } else if (key === "/") this.isFiltering = true;
-    else if (key === "w") this.wraps = !this.wraps;
-    else if (key === "c") manager.clearFinished();
-    else if (key === "r") this.attempt(restart(record));
-    else if (key === "x" && record.life.stoppedBy)
+    } else if (command === "filter") this.isFiltering = true;
+    else if (command === "wrap") this.wraps = !this.wraps;
+    else if (command === "clear") manager.clearFinished();
+    else if (command === "restart") this.attempt(restart(record));
+    else if (command === "stop" && record.life.stoppedBy)
       this.attempt(manager.kill(record.id, { signal: "SIGKILL", by: "user" }));
-    else if (key === "x") this.attempt(manager.stop(record.id, "user"));
+    else if (command === "stop") this.attempt(manager.stop(record.id, "user"));
     this.screen.requestRender();
   }
 

@@ -21,6 +21,15 @@ describe.skipIf(!hasTmux)("in a terminal", () => {
     await pi.sees(/\+00:00:\d\d\.\d{3} │ 100 [^]*● running · PID \d+ · uptime [\d.]+s · 100 lines/);
     pi.write("go");
     await pi.sees(/! late/);
+    for (const [key, view] of Object.entries({
+      Home: "line 1,",
+      NPage: "line 17,",
+      PPage: "line 1,",
+      End: "following",
+    })) {
+      pi.press(key);
+      await pi.sees(`├─ ${view}`);
+    }
     pi.press("S-Up", "S-Up");
     await pi.sees(/3 selected/);
     pi.type("\r");
