@@ -4,6 +4,8 @@ import { MAX_REDRAW_MARK_LENGTH, dropBrokenEscape, showsText, splitRedraws } fro
 
 const LINE_FEED = 0x0a;
 const CUT_MARK = "...";
+/** An endless line is taken in pieces, because V8 is slow to free large strings. */
+const PIECE_BYTES = 64 * 1024;
 
 /**
  * Turns one stream's chunks into runs of whole lines, none over the byte cap.
@@ -33,7 +35,9 @@ export class LineSplitter {
       }
     }
     if (end > start) this.emit(chunk.subarray(start, end));
-    if (end < chunk.length) this.carry = compact(this.carry + chunk.toString("latin1", end));
+    for (let at = end; at < chunk.length; at += PIECE_BYTES) {
+      this.carry = compact(this.carry + chunk.toString("latin1", at, at + PIECE_BYTES));
+    }
   }
 
   /** The unfinished line as printed, less a character that has not wholly arrived. */

@@ -97,6 +97,7 @@ it("gives the same lines for any chunking of the same bytes", () => {
   const piece = fc.oneof(
     fc.constantFrom("\n", "\n", "\r", "\r\n", "a", "€", "🎉", "\x1b[31m", "\x1b[1G", "\x1b[2K", "\x1b]0;t\x07", "\b"),
     fc.constantFrom("x".repeat(8189), "é".repeat(3000), "p\r".repeat(3000), "y\n".repeat(100), "\x1b[K".repeat(3000)),
+    fc.constantFrom("z".repeat(65_534), "step\x1b[2K".repeat(9000)),
   );
   const printed = fc.array(
     fc.oneof({ weight: 6, arbitrary: piece.map((text) => Buffer.from(text)) }, fc.uint8Array()),
