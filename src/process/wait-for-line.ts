@@ -4,7 +4,7 @@ import type { LogLine, WaitOptions } from "../types.ts";
 import { until, type Interruption } from "../waiting.ts";
 import type { ProcessRecord } from "./process-record.ts";
 
-export interface LineMatch {
+interface LineMatch {
   line: LogLine;
   /** For a line that came before the wait began, how long before. */
   ageMs?: number;

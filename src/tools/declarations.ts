@@ -67,7 +67,7 @@ export const START_PROCESS = declare(
   },
 );
 
-export const LIST_PROCESSES = declare(
+const LIST_PROCESSES = declare(
   { name: "list_processes", description: "List managed processes with their state and ports.", annotations: READS },
   {},
 );
