@@ -6,10 +6,7 @@ import { FILE_FLUSH_MS, FILE_WRITE_BYTES, MAX_LOG_FILE_BYTES, MAX_QUEUED_FILE_WR
 import type { Span } from "./block.ts";
 
 const [open, write, close] = [promisify(fs.open), promisify(fs.write), promisify(fs.close)];
-const { writeSync } = fs;
 const OWNER_ONLY = 0o600;
-const PIECE_BYTES = 16 * 1024;
-const SLOW_WRITE_MS = 20;
 
 /** One log file, written in batches and rotated at a size. After a failure it takes nothing more. */
 export class LogFile {
@@ -20,7 +17,6 @@ export class LogFile {
   private readonly maxBytes: number;
   private fd: number | undefined;
   private size = 0;
-  private isDiskSlow = false;
   /** Bytes that wait for more to join them. */
   private waiting: Span | undefined;
   private timer: NodeJS.Timeout | undefined;
@@ -94,37 +90,18 @@ export class LogFile {
     return (this.queue = this.queue.then(step).catch((error: unknown) => void (this.failure ??= messageOf(error))));
   }
 
-  private async store(span: Span): Promise<void> {
-    const { block, start, end } = span;
+  private async store({ block, start, end }: Span): Promise<void> {
     try {
       if (this.failure) return;
       if (this.size > 0 && this.size + end - start > this.maxBytes) await this.rotate();
       const { fd } = this;
       if (fd === undefined) return;
-      let at = end - start >= FILE_WRITE_BYTES ? this.writeFlood(fd, span) : start;
-      while (at < end) at += (await write(fd, block.bytes, at, end - at)).bytesWritten;
+      for (let at = start; at < end;) at += (await write(fd, block.bytes, at, end - at)).bytesWritten;
       this.size += end - start;
     } finally {
       block.release();
       void this.writes.shift();
     }
-  }
-
-  /**
-   * Large writes make Linux look for large pages, which in a VM can cost four times the CPU of small, aligned ones.
-   * Those are too many for the thread pool, so they are made here, until the disk first holds one up.
-   * Gives the offset that it reached.
-   */
-  private writeFlood(fd: number, { block, start, end }: Span): number {
-    let at = start;
-    for (let before = performance.now(); at < end && !this.isDiskSlow;) {
-      const toBoundary = PIECE_BYTES - ((this.size + at - start) % PIECE_BYTES);
-      at += writeSync(fd, block.bytes, at, Math.min(toBoundary, end - at));
-      const now = performance.now();
-      this.isDiskSlow = now - before > SLOW_WRITE_MS;
-      before = now;
-    }
-    return at;
   }
 
   private async rotate(): Promise<void> {
