@@ -1,4 +1,4 @@
-import type { Socket } from "node:net";
+import type { Writable } from "node:stream";
 import { STDIN_TIMEOUT_MS } from "../limits.ts";
 import { within } from "../waiting.ts";
 
@@ -7,15 +7,20 @@ const STALLED =
   `it has not taken its input within ${STDIN_TIMEOUT_MS / 1000}s. That input stays queued, so do not send it again; ` +
   "check its output to see what it is doing";
 
+/** Keeps a child's stdin from crashing pi or holding it open. Under Bun it is no socket, and holds nothing open. */
+export function detachInput(stdin: Writable & { unref?: () => void }): void {
+  stdin.on("error", () => undefined).unref?.();
+}
+
 /** A child's stdin. */
 export class InputWriter {
-  private readonly socket: Socket;
+  private readonly stdin: Writable;
   private state: "open" | "stalled" | "closed" = "open";
 
-  constructor(socket: Socket) {
-    this.socket = socket;
+  constructor(stdin: Writable) {
+    this.stdin = stdin;
     // Each write's callback gets the error too.
-    socket.on("error", () => undefined).unref();
+    detachInput(stdin);
   }
 
   /** Gives the reason and the next step if the input was not taken. */
@@ -24,9 +29,9 @@ export class InputWriter {
     if (this.state === "stalled") return "it has not yet taken earlier input, so this was not sent. Check its output";
     if (end) this.state = "closed";
     const written = new Promise<Error | null | undefined>((resolve) => {
-      this.socket.write(input, (error) => {
+      this.stdin.write(input, (error) => {
         if (error || end) this.close();
-        else if (this.state === "stalled" && this.socket.writableLength === 0) this.state = "open";
+        else if (this.state === "stalled" && this.stdin.writableLength === 0) this.state = "open";
         resolve(error);
       });
     });
@@ -39,6 +44,6 @@ export class InputWriter {
   /** A FIFO cannot be shut down as a socket is; closing gives the reader its end of file in both. */
   close(): void {
     this.state = "closed";
-    this.socket.destroy();
+    this.stdin.destroy();
   }
 }

@@ -1,5 +1,5 @@
 import { spawn, type ChildProcess } from "node:child_process";
-import type { Socket } from "node:net";
+import { detachInput } from "./input-writer.ts";
 import { PS_ARGS } from "./process-table.ts";
 import { systemEnv } from "./system.ts";
 
@@ -112,7 +112,7 @@ export class Watchdog {
     };
     child.on("error", () => onGone(false)).on("exit", (_code, signal) => onGone(signal === "SIGKILL"));
     child.unref();
-    (child.stdin as Socket | null)?.on("error", () => undefined).unref();
+    if (child.stdin) detachInput(child.stdin);
     this.folder = folder;
     return child;
   }

@@ -47,7 +47,7 @@ describe("when pi ends", () => {
   it("in print mode, it waits for a call and for no process", async () => {
     const home = await testHome();
     const prompt = script(startUnruly);
-    const run = promisify(execFile)(process.execPath, [HOST.cli, "-e", ROOT, "-p", prompt], home);
+    const run = promisify(execFile)(HOST.runtime, [HOST.cli, "-e", ROOT, "-p", prompt], home);
     run.child.stdin.end();
     expect(await run).toEqual({ stdout: "ok\n", stderr: "" });
     expect(home.model.requests.at(-1).body.messages.at(-1).content).toMatch(/^Process 'tree' started/);

@@ -17,6 +17,8 @@ const entryOf = (name, file = "index.js") =>
 export const HOST = {
   isOld,
   version: manifest.version,
+  /** What runs the CLI. pi's standalone binary is built on Bun. */
+  runtime: process.env.PI_TEST_RUNTIME ?? process.execPath,
   cli: join(agent, manifest.bin.pi),
   completionsApi: entryOf("pi-ai", `${isOld ? "providers" : "api"}/openai-completions.js`),
   packages: {

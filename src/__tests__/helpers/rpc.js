@@ -58,7 +58,7 @@ export function drive({ prompt, gone = new Promise(() => {}) }) {
 export async function startPi(home, { extensions = [ROOT], args = [], env = {}, through = [] } = {}) {
   const flags = [...args, ...extensions.flatMap((path) => ["-e", path])];
   const options = { cwd: home.cwd, env: { ...home.env, ...env } };
-  const [program, ...words] = [...through, process.execPath, HOST.cli, "--mode", "rpc", ...flags];
+  const [program, ...words] = [...through, HOST.runtime, HOST.cli, "--mode", "rpc", ...flags];
   const child = spawn(program, words, options);
   const exited = once(child, "exit");
   let [stderr, unparsed, ids] = ["", "", 0];

@@ -14,7 +14,7 @@ export function startTui(home, { columns = 80, rows = 24 } = {}) {
   const flags = ["-u", "-S", join(home.root, "tmux"), "-f", "/dev/null"];
   const tmux = (...args) => execFileSync("tmux", [...flags, ...args], options);
   const size = ["-x", String(columns), "-y", String(rows)];
-  tmux("new-session", "-d", ...size, process.execPath, HOST.cli, "--no-session", "-e", ROOT, "-e", PROBE);
+  tmux("new-session", "-d", ...size, HOST.runtime, HOST.cli, "--no-session", "-e", ROOT, "-e", PROBE);
   const type = (text) => tmux("send-keys", "-l", "--", text);
   return {
     pid: Number(tmux("display-message", "-p", "#{pane_pid}")),
