@@ -99,7 +99,7 @@ export class Watchdog {
   private launch(folder: string | undefined): ChildProcess {
     const table = process.platform === "linux" ? "proc_rows" : "ps_rows";
     // In the environment, the script does not fill the user's `ps` listing.
-    const child = spawn("sh", ["-c", 'eval "$SCRIPT"', "watchdog", folder ?? "", table], {
+    const child: ChildProcess = spawn("sh", ["-c", 'eval "$SCRIPT"', "watchdog", folder ?? "", table], {
       cwd: "/",
       env: { ...systemEnv(), SCRIPT: WATCHDOG_SCRIPT },
       detached: true,
