@@ -63,6 +63,7 @@ export class LineMatcher {
   private search(regex: RegExp, texts: readonly string[], limit: number): number[] {
     const found: number[] = [];
     const work = (): void => {
+      found.length = 0;
       for (let index = 0; index < texts.length && found.length < limit; index++) {
         if (regex.test(texts[index] as string)) found.push(index);
       }
@@ -73,24 +74,38 @@ export class LineMatcher {
   }
 
   private runLimited(work: () => void, texts: readonly string[]): void {
-    const began = performance.now();
-    this.debtMs = Math.max(0, this.debtMs - (began - this.lastSearchAt) * FORGIVEN_SHARE);
-    context ??= createContext();
-    context.work = work;
-    try {
-      call.runInContext(context, { timeout: Math.max(1, Math.ceil(PATTERN_TIME_LIMIT_MS - this.debtMs)) });
-    } catch (error) {
+    this.debtMs = Math.max(0, this.debtMs - (performance.now() - this.lastSearchAt) * FORGIVEN_SHARE);
+    // The time limit goes by the clock, so a search that was mostly kept off the CPU gets a second try.
+    const isDone = this.attempt(work) || (this.debtMs < PATTERN_TIME_LIMIT_MS / 2 && this.attempt(work));
+    if (!isDone) {
       throw new Error(
         `${this.label} took too long (over ${PATTERN_TIME_LIMIT_MS} ms) and was stopped. ` +
           "Use a simpler pattern, without nested or adjacent repeats.",
-        { cause: error },
       );
-    } finally {
-      context.work = undefined;
     }
     this.lastSearchAt = performance.now();
-    const fairMs = texts.reduce((chars, text) => chars + text.length + 1, 0) * FAIR_MS_PER_CHAR;
-    this.debtMs += this.lastSearchAt - began - fairMs;
+    this.debtMs -= texts.reduce((chars, text) => chars + text.length + 1, 0) * FAIR_MS_PER_CHAR;
+  }
+
+  /** Gives whether the work ended in the time that is left. Waiting for a busy machine adds no debt. */
+  private attempt(work: () => void): boolean {
+    const cpuBefore = process.cpuUsage();
+    let workMs = Infinity;
+    context ??= createContext();
+    context.work = (): void => {
+      const began = performance.now();
+      work();
+      workMs = performance.now() - began;
+    };
+    try {
+      call.runInContext(context, { timeout: Math.max(1, Math.ceil(PATTERN_TIME_LIMIT_MS - this.debtMs)) });
+    } catch {
+      // The limit can also strike just after the work, so `workMs` decides.
+    }
+    context.work = undefined;
+    const { user, system } = process.cpuUsage(cpuBefore);
+    this.debtMs += Math.min(workMs, (user + system) / 1000);
+    return workMs < Infinity;
   }
 }
 

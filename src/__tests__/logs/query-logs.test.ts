@@ -110,6 +110,17 @@ describe("LineMatcher", () => {
     expect(() => new LineMatcher("grep", "a".repeat(10_001))).toThrow(/limit is 10000/);
   });
 
+  it.each([
+    ["once for long", [400]],
+    ["often", Array(24).fill(50)],
+  ])("keeps a sound pattern when a busy machine holds pi up %s", (_how, holdUps) => {
+    const matcher = new LineMatcher("grep", "^end ?$");
+    const texts = Object.defineProperty(["end"], 1, {
+      get: () => (Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, holdUps.pop() ?? 0), "end"),
+    });
+    while (holdUps.length > 0) expect(matcher.find(texts)).toEqual([0, 1]);
+  });
+
   it("stops a pattern that runs away on one line, or is slow on all", () => {
     expect(() => new LineMatcher("grep", "^(a+)+$").find([`${"a".repeat(50)}!`])).toThrow(/took too long/);
     const slow = new LineMatcher("grep", "^(a+)+$");
