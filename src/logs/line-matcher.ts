@@ -91,12 +91,14 @@ export class LineMatcher {
   private attempt(work: () => void): boolean {
     const cpuBefore = process.cpuUsage();
     let workMs = Infinity;
-    context ??= createContext();
-    context.work = (): void => {
+    // V8 takes a function that is written straight into a property for long-lived, and would keep the texts with it.
+    const timedWork = (): void => {
       const began = performance.now();
       work();
       workMs = performance.now() - began;
     };
+    context ??= createContext();
+    context.work = timedWork;
     try {
       call.runInContext(context, { timeout: Math.max(1, Math.ceil(PATTERN_TIME_LIMIT_MS - this.debtMs)) });
     } catch {
