@@ -1,11 +1,9 @@
 import { StringDecoder } from "node:string_decoder";
-import { MAX_LOG_LINE_BYTES } from "../limits.ts";
+import { LOG_BATCH_BYTES, MAX_LOG_LINE_BYTES } from "../limits.ts";
 import { MAX_REDRAW_MARK_LENGTH, dropBrokenEscape, showsText, splitRedraws } from "./terminal-text.ts";
 
 const LINE_FEED = 0x0a;
 const CUT_MARK = "...";
-/** An endless line is taken in pieces, because V8 is slow to free large strings. */
-const PIECE_BYTES = 64 * 1024;
 
 /**
  * Turns one stream's chunks into runs of whole lines, none over the byte cap.
@@ -35,8 +33,9 @@ export class LineSplitter {
       }
     }
     if (end > start) this.emit(chunk.subarray(start, end));
-    for (let at = end; at < chunk.length; at += PIECE_BYTES) {
-      this.carry = compact(this.carry + chunk.toString("latin1", at, at + PIECE_BYTES));
+    // An endless line is taken in pieces, because V8 is slow to free large strings.
+    for (let at = end; at < chunk.length; at += LOG_BATCH_BYTES) {
+      this.carry = compact(this.carry + chunk.toString("latin1", at, at + LOG_BATCH_BYTES));
     }
   }
 
