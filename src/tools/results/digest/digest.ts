@@ -1,12 +1,15 @@
-import { render } from "./render.ts";
+import { createRenderer, MAX_ROWS } from "./render.ts";
 import { range, selectLines } from "./select.ts";
 
 const WHOLE_BYTES = 4 * 1024;
 const DEFAULT_MAX_BYTES = 6 * 1024;
-const MAX_ROWS = 1900;
-/** When room is short, a line is clipped to this share of it, but to no less than `MIN_LINE_BYTES`. */
-const LINE_SHARE = 1 / 12;
+/** As room gets short, a line is clipped to these shares of it, but to no less than `MIN_LINE_BYTES`. */
+const LINE_SHARES = [1, 1 / 2, 1 / 4];
+const TIGHT_LINE_SHARE = 1 / 12;
 const MIN_LINE_BYTES = 160;
+/** The shortest gap that gets a note while there is room, and once there is not. */
+const MIN_GAP_CHARS = 160;
+const TIGHT_MIN_GAP_CHARS = 24;
 
 export interface DigestOptions {
   /** The number of texts[0]; the others follow without a gap. */
@@ -32,22 +35,25 @@ export function digest(texts: readonly string[], options: DigestOptions): Digest
   if (fits(texts, Math.min(WHOLE_BYTES, maxBytes)))
     return { rows: [...texts], shown: range(firstNumber, firstNumber + texts.length) };
 
-  const selection = selectLines(
-    texts,
-    keep.map((number) => number - firstNumber),
-  );
-  const folded = render(texts, selection, selection.ranked.length, Infinity, options);
-  if (fits(folded.rows, maxBytes)) return folded;
+  const kept = keep.map((number) => number - firstNumber).filter((line) => line >= 0 && line < texts.length);
+  const selection = selectLines(texts, kept);
+  const render = createRenderer(texts, selection, { ...options, maxBytes });
+  const lineBytesAt = (share: number): number => Math.max(MIN_LINE_BYTES, Math.floor(maxBytes * share));
+  const all = selection.ranked.length;
+  for (const share of LINE_SHARES) {
+    const folded = render({ count: all, lineBytes: lineBytesAt(share), minGapChars: MIN_GAP_CHARS });
+    if (folded) return folded;
+  }
 
-  const lineBytes = Math.max(MIN_LINE_BYTES, Math.floor(maxBytes * LINE_SHARE));
-  let best: Digest = { rows: [], shown: [] };
-  for (let low = 0, high = selection.ranked.length; low <= high;) {
+  const tight = { lineBytes: lineBytesAt(TIGHT_LINE_SHARE), minGapChars: TIGHT_MIN_GAP_CHARS };
+  let best = render({ ...tight, count: all });
+  for (let low = 0, high = best ? -1 : Math.min(all, MAX_ROWS); low <= high;) {
     const count = (low + high) >> 1;
-    const attempt = render(texts, selection, count, lineBytes, options);
-    if (fits(attempt.rows, maxBytes)) [best, low] = [attempt, count + 1];
+    const cut = render({ ...tight, count });
+    if (cut) [best, low] = [cut, count + 1];
     else high = count - 1;
   }
-  return best;
+  return best ?? { rows: [], shown: [] };
 }
 
 /** Counts the newlines that will join the rows. */

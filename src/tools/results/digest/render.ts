@@ -1,51 +1,98 @@
 import type { Digest, DigestOptions } from "./digest.ts";
 import type { Selection } from "./select.ts";
+import { findErrorWord } from "./signs.ts";
 
-/** A gap of fewer characters costs about as much as its note, so its lines are shown. */
-const MIN_GAP_CHARS = 40;
+export const MAX_ROWS = 1900;
+/** Clipping less than this would not pay for its notes. */
+const MIN_CLIPPED_BYTES = 40;
 
-/** Writes the chosen lines in their order, with a note for each gap. */
-export function render(
-  texts: readonly string[],
-  selection: Selection,
-  count: number,
-  lineBytes: number,
-  { firstNumber, readCall }: DigestOptions,
-): Digest {
-  const chosen = new Set(selection.ranked.slice(0, count));
-  const left = new Set(selection.ranked.slice(count).filter((line) => !chosen.has(line)));
-  const rows: string[] = [];
-  const shown: number[] = [];
-  let hasNamedCall = false;
-  const show = (line: number): void => {
-    rows.push(clip(texts[line] ?? "", lineBytes));
-    shown.push(firstNumber + line);
-  };
-  let from = 0;
-  for (const line of [...[...chosen].sort((a, b) => a - b), texts.length]) {
-    let [chars, cut, errors] = [0, 0, 0];
-    for (let hidden = from; hidden < line; hidden++) {
-      chars += (texts[hidden]?.length ?? 0) + 1;
-      if (left.has(hidden)) cut++;
-      if (selection.errors.has(hidden)) errors++;
-    }
-    if (chars < MIN_GAP_CHARS) for (; from < line; from++) show(from);
-    else {
-      const [start, end] = [firstNumber + from, firstNumber + line - 1];
-      const what = cut ? `lines cut${errors ? `, ${errors} like errors` : ""}` : "similar lines";
-      rows.push(`[${line - from} ${what}: ${hasNamedCall ? `${start}-${end}` : readCall(start, end)}]`);
-      hasNamedCall = true;
-    }
-    if (line < texts.length) show(line);
-    from = line + 1;
-  }
-  return { rows, shown };
+/** How tightly to write a selection. */
+export interface Fit {
+  /** How many of the ranked lines to show. */
+  count: number;
+  /** Longer lines are clipped. */
+  lineBytes: number;
+  /** A shorter gap is not worth its note, so its lines are shown. */
+  minGapChars: number;
 }
 
-function clip(text: string, maxBytes: number): string {
-  if (Buffer.byteLength(text) <= maxBytes) return text;
-  const kept = Buffer.from(text)
-    .toString("utf8", 0, maxBytes)
-    .replace(/\uFFFD$/, "");
-  return `${kept}[… ${text.length - kept.length} chars clipped]`;
+/** Returns a function that writes the best lines in their order with a note for each gap, or nothing if too large. */
+export function createRenderer(
+  texts: readonly string[],
+  { ranked, errors, repeats, focusOf }: Selection,
+  { firstNumber, readCall, maxBytes }: DigestOptions & { maxBytes: number },
+): (fit: Fit) => Digest | undefined {
+  const inRanked = Int32Array.from(ranked).sort();
+  const inErrors = Int32Array.from(errors).sort();
+
+  return ({ count, lineBytes, minGapChars }) => {
+    if (count > MAX_ROWS) return undefined;
+    const chosen = new Set(ranked.slice(0, count));
+    const digest: Digest = { rows: [], shown: [] };
+    let bytes = -1;
+    let hasNamedCall = false;
+    const write = (row: string): void => {
+      digest.rows.push(row);
+      bytes += Buffer.byteLength(row) + 1;
+    };
+    const writeLine = (line: number): void => {
+      write(clip(texts[line] ?? "", lineBytes, focusOf(line)));
+      digest.shown.push(firstNumber + line);
+      const all = repeats.get(line) ?? [];
+      if (all.length > 1 && all.some((other) => !chosen.has(other)))
+        write(`[${all.length} like this, the last at ${firstNumber + (all.at(-1) ?? 0)}]`);
+    };
+    const writeGap = (from: number, to: number): void => {
+      const [start, end] = [firstNumber + from, firstNumber + to - 1];
+      const lines = to - from === 1 ? "line" : "lines";
+      const cutErrors = countBetween(inErrors, from, to);
+      const what = countBetween(inRanked, from, to) ? `${lines} cut` : `similar ${lines}`;
+      const where = hasNamedCall ? `${start}-${end}` : readCall(start, end);
+      write(`[${to - from} ${what}${cutErrors ? `, ${cutErrors} with errors` : ""}: ${where}]`);
+      hasNamedCall = true;
+    };
+
+    let from = 0;
+    for (const line of [...Int32Array.from(chosen).sort(), texts.length]) {
+      let chars = 0;
+      for (let at = from; at < line && chars < minGapChars; at++) chars += (texts[at]?.length ?? 0) + 1;
+      if (chars >= minGapChars) writeGap(from, line);
+      else while (from < line) writeLine(from++);
+      if (line < texts.length) writeLine(line);
+      if (bytes > maxBytes || digest.rows.length > MAX_ROWS) return undefined;
+      from = line + 1;
+    }
+    return digest;
+  };
+}
+
+function countBetween(sorted: Int32Array, from: number, to: number): number {
+  const countBelow = (limit: number): number => {
+    let [low, high] = [0, sorted.length];
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      if ((sorted[middle] ?? 0) < limit) low = middle + 1;
+      else high = middle;
+    }
+    return low;
+  };
+  return countBelow(to) - countBelow(from);
+}
+
+/** Keeps the start of a long line, and the part around what is unusual in it, or else its end. */
+function clip(text: string, maxBytes: number, focus: number | undefined): string {
+  const bytes = Buffer.byteLength(text);
+  if (bytes <= maxBytes + MIN_CLIPPED_BYTES) return text;
+  const half = Math.floor((maxBytes * text.length) / bytes / 2);
+  const at = focus ?? findErrorWord(text);
+  const from = at < half / 2 ? text.length - half : Math.min(text.length - half, Math.max(half, at - (half >> 2)));
+  const note = (chars: number): string => (chars > 0 ? `[${chars} chars clipped]` : "");
+  const parts = [
+    text.slice(0, half),
+    note(from - half),
+    text.slice(from, from + half),
+    note(text.length - from - half),
+  ];
+  // Drops half of an emoji at a cut.
+  return parts.join("").replace(/\p{Surrogate}/gu, "");
 }

@@ -3,13 +3,13 @@ const SEARCHED_CHARS = 600;
 
 // Every pattern is a choice of fixed words, or has bounded repeats, so none can backtrack far.
 const ERROR =
-  /\b(?:err|errors?|fatal|panic|panicked|fail|fails|failed|failures?|exception|traceback|critical|denied|refused|aborted|killed|segmentation|not ok|cannot|unable|undefined reference|timed out|caused by)\b|(?:error|exception)[:(]|[✗✘✖×❌]|ошибк|错误|失败|异常|エラー|失敗|오류|실패/i;
-const WARNING = /\b(?:warn|deprecated)|warning:|⚠|предупрежд|警告|경고/i;
+  /\b(?<![/-])(?:err|errors?|fatal|panic|panicked|fail|fails|failed|failures?|exception|traceback|critical|denied|refused|aborted|killed|segmentation|not ok|cannot|unable|undefined reference|timed out)(?![\w/-]|\.\w)|(?:error|exception)(?::|$)|[✗✘✖×❌]|ошибк|错误|失败|异常|エラー|失敗|오류|실패/i;
+const WARNING = /\b(?:warn|warning|deprecated)\b|warning:|⚠|предупрежд|警告|경고/i;
 const PASSED = /^\s{0,16}(?:[✓✔√]|ok\b|PASS|# Subtest)|\.\.\. ok$| PASSED\b/;
-const FAILED_TEST = /^\W{0,16}(?:FAIL|not ok|ERROR: test)|^\s{0,16}[✗✘✖×●]| FAIL(?:ED)?\b/;
+const FAILED_TEST = /^\W{0,16}(?:FAIL|not ok|ERROR: test)|^\s{0,16}[✗✘✖×]| FAIL(?:ED)?\b/;
 const SOURCE_LOCATION = /\.[a-z]{1,6}(?::\d|\(\d|", line \d)|^\s{1,8}\d{1,6}:\d{1,4}\s/;
 const CLOCK = /\d\d:\d\d:\d\d(?:[.,]\d{1,9})?/;
-const LOG_RECORD = /^\{|\d\d:\d\d:\d\d/;
+const LOG_RECORD = /^\{|\d\d:\d\d:\d\d|:\/\/[\w.-]{1,64}:\d/;
 
 export interface Signs {
   severity: "error" | "warning" | undefined;
@@ -25,13 +25,13 @@ export function readSigns(text: string): Signs {
   return { severity: severity && PASSED.test(ends) ? undefined : severity, isFinding };
 }
 
-/** Where the line's time of day starts and ends. Its numbers are never news. */
-export function clockSpan(text: string): [number, number] {
-  const match = CLOCK.exec(text);
-  return match ? [match.index, match.index + match[0].length] : [0, 0];
+/** Where the first word that suggests an error is, or -1. */
+export function findErrorWord(text: string): number {
+  return text.search(ERROR);
 }
 
-/** Indented lines and a compiler's quotes of the source belong to the line above. */
-export function continuesEntry(text: string): boolean {
-  return /^(?:\s|\d{1,6} {1,6}\|)/.test(text);
+/** Where the line's time of day starts and ends. Its numbers are never news. */
+export function findClock(text: string): [number, number] {
+  const match = CLOCK.exec(text);
+  return match ? [match.index, match.index + match[0].length] : [0, 0];
 }

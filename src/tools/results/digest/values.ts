@@ -1,97 +1,110 @@
+import { VALUE_BIAS, VALUES_PER_FIELD, type Fields } from "./fields.ts";
 import { append, MAX_RARE_COUNT } from "./kinds.ts";
-import { clockSpan } from "./signs.ts";
-import { VALUE, type Tokens } from "./tokens.ts";
+import { findClock } from "./signs.ts";
 
-/** A place with more different values than this holds measures or ids, not codes. */
+/** A column with more different values than this holds measures or ids, not codes. */
 const MAX_CODES = 24;
-/** The share of lines that may have unusual values in one place. */
+/** A code is unusual if another is this many times as common. */
+const UNUSUAL_CODE_RATIO = 4;
+/** The share of lines that may have rare codes or outlying measures in one column. */
 const MAX_UNUSUAL_SHARE = 0.1;
-/** A measure is unusual if it is this many doublings away from the rest. */
+/** A measure is an outlier if it is this many doublings away from the rest. */
 const OUTLIER_DOUBLINGS = 3;
-/** Sizes are counted in doublings of this unit, so that fractions of a second have one. */
-const SMALLEST_SIZE = 2 ** -10;
-const SIZE_COUNT = 64;
+const MAX_DOUBLINGS = 63;
 
 /** Lines of one kind that share an unusual value. */
 export interface Variant {
   lines: number[];
-  /** Which token of the lines has it. */
-  place: number;
+  /** Which field of the lines has it. */
+  column: number;
 }
 
-/** Finds the 500s among 200s and the 9000ms among 3ms, in lines that have the same tokens. */
-export function findVariants(lines: readonly number[], example: string, tokens: Tokens): Variant[] {
-  const { first, words, values, offsets } = tokens;
-  const from = first[lines[0] ?? 0] ?? 0;
-  const to = first[(lines[0] ?? 0) + 1] ?? 0;
-  const [clockFrom, clockTo] = clockSpan(example);
-  const column = new Float64Array(lines.length);
+/** Finds the 500s among 200s and the 9000ms among 3ms, in lines of one layout. */
+export function findVariants(lines: readonly number[], texts: readonly string[], fields: Fields): Variant[] {
+  const example = lines[0] ?? 0;
+  const from = fields.first[example] ?? 0;
+  const columns = (fields.first[example + 1] ?? 0) - from;
+  const [clockFrom, clockTo] = findClock(texts[example] ?? "");
+  const cells = new Float64Array(lines.length);
   const variants: Variant[] = [];
-  for (let place = 0; place < to - from; place++) {
-    const offset = offsets[from + place] ?? 0;
-    if (words[from + place] !== VALUE || (offset >= clockFrom && offset < clockTo)) continue;
-    if (!readColumn(column, lines, place, first, values)) continue;
-    for (const rows of byCode(column) ?? bySize(column))
-      variants.push({ lines: rows.map((row) => lines[row] ?? 0), place });
+  for (let column = 0; column < columns; column++) {
+    const offset = fields.offsets[from + column] ?? 0;
+    if (offset >= clockFrom && offset < clockTo) continue;
+    for (let slot = column * VALUES_PER_FIELD; slot < (column + 1) * VALUES_PER_FIELD; slot++) {
+      const filled = readCells(cells, lines, slot, fields);
+      // Numbers in only some of the lines are parts of names.
+      if (filled * 2 < lines.length) break;
+      for (const rows of byCode(cells) ?? bySize(cells))
+        variants.push({ lines: rows.map((row) => lines[row] ?? 0), column });
+    }
   }
   return variants;
 }
 
-/** Returns whether the values differ at all. */
-function readColumn(
-  column: Float64Array,
-  lines: readonly number[],
-  place: number,
-  first: Int32Array,
-  values: Float64Array,
-): boolean {
-  let varies = false;
+/** Returns how many of the lines have a value there. */
+function readCells(cells: Float64Array, lines: readonly number[], slot: number, { first, values }: Fields): number {
+  let filled = 0;
   for (let row = 0; row < lines.length; row++) {
-    column[row] = values[(first[lines[row] ?? 0] ?? 0) + place] ?? 0;
-    if (column[row] !== column[0]) varies = true;
+    const value = values[(first[lines[row] ?? 0] ?? 0) * VALUES_PER_FIELD + slot] ?? 0;
+    cells[row] = value;
+    if (value !== 0) filled++;
   }
-  return varies;
+  return filled;
 }
 
-/** The rows of each value that is far less common than the others, unless the values are too varied to be codes. */
-function byCode(column: Float64Array): number[][] | undefined {
-  const rowsOf = new Map<number, number[]>();
-  for (let row = 0; row < column.length; row++) {
-    append(rowsOf, column[row] ?? 0, row);
-    if (rowsOf.size > MAX_CODES) return undefined;
-  }
-  const groups = [...rowsOf.values()];
-  const inRare = groups.reduce((sum, rows) => sum + (rows.length <= MAX_RARE_COUNT ? rows.length : 0), 0);
-  if (inRare > Math.max(2, column.length * MAX_UNUSUAL_SHARE)) return undefined;
-  const commonest = Math.max(...groups.map((rows) => rows.length));
-  const isErrorStatus = (value = 0): boolean => rowsOf.has(200) && value >= 400 && value < 600;
-  return groups.filter((rows) => rows.length * 4 <= commonest || isErrorStatus(column[rows[0] ?? 0]));
+function maxUnusual({ length }: Float64Array): number {
+  return Math.max(length * MAX_UNUSUAL_SHARE, Math.min(MAX_RARE_COUNT, length / 3));
 }
 
-/** The rows of values far above or below the rest, by size. */
-function bySize(column: Float64Array): number[][] {
-  const sizes = new Uint8Array(column.length);
-  const counts = new Int32Array(SIZE_COUNT);
-  for (let row = 0; row < column.length; row++) {
-    const value = column[row] ?? 0;
-    if (value < 0) return [];
-    const size = Math.min(SIZE_COUNT - 1, Math.log2(1 + value / SMALLEST_SIZE) | 0);
+/** The rows of each unusual code, unless the values are too varied to be codes. */
+function byCode(cells: Float64Array): number[][] | undefined {
+  const codes: number[] = [];
+  const counts: number[] = [];
+  for (let row = 0, index = 0; row < cells.length; row++) {
+    const value = cells[row] ?? 0;
+    if (codes[index] !== value && (index = codes.indexOf(value)) < 0) index = codes.push(value) - 1;
+    if (index === MAX_CODES) return undefined;
+    counts[index] = (counts[index] ?? 0) + 1;
+  }
+  const inRare = counts.reduce((sum, count) => sum + (count <= MAX_RARE_COUNT ? count : 0), 0);
+  const isHttpStatus = codes.includes(200 + VALUE_BIAS) && codes.every((code) => code > 100 && code < 600);
+  if (inRare > maxUnusual(cells) && !isHttpStatus) return undefined;
+  const limit = Math.max(Math.max(...counts) / UNUSUAL_CODE_RATIO, Math.min(MAX_RARE_COUNT, maxUnusual(cells)));
+  return codes
+    .filter((code, index) => code !== 0 && ((counts[index] ?? 0) <= limit || (isHttpStatus && code > 400)))
+    .map((code) => {
+      const rows = [];
+      for (let row = cells.indexOf(code); row >= 0; row = cells.indexOf(code, row + 1)) rows.push(row);
+      return rows;
+    });
+}
+
+/** The rows of values far above or below the rest, grouped by size. */
+function bySize(cells: Float64Array): number[][] {
+  const sizes = new Int8Array(cells.length);
+  const counts = new Int32Array(MAX_DOUBLINGS + 1);
+  let measures = 0;
+  for (let row = 0; row < cells.length; row++) {
+    const value = cells[row] ?? 0;
+    const size = value > 0 ? Math.min(MAX_DOUBLINGS, Math.log2(value / VALUE_BIAS)) | 0 : -1;
     sizes[row] = size;
+    if (size < 0) continue;
     counts[size] = (counts[size] ?? 0) + 1;
+    measures++;
   }
-  const allowed = Math.max(1, column.length * MAX_UNUSUAL_SHARE);
-  let high = SIZE_COUNT - 1;
-  for (let above = 0; (above += counts[high] ?? 0) <= allowed;) high--;
-  // Counters start small, so a small value is unusual only with nothing between it and the rest.
+  if (measures * 2 < cells.length) return [];
+  let high = MAX_DOUBLINGS;
+  for (let above = 0; (above += counts[high] ?? 0) <= maxUnusual(cells);) high--;
+  // Counters start small, so a small value is an outlier only with nothing between it and the rest.
   let low = high;
   while (counts.subarray(Math.max(0, low - OUTLIER_DOUBLINGS), low).some(Boolean)) low--;
   // Zero is no surprise next to one.
-  if (SMALLEST_SIZE * 2 ** low < 2 ** OUTLIER_DOUBLINGS) low = 0;
+  if (VALUE_BIAS * 2 ** low < 2 ** OUTLIER_DOUBLINGS) low = 0;
 
   const rowsOf = new Map<number, number[]>();
   for (let row = 0; row < sizes.length; row++) {
-    const size = sizes[row] ?? 0;
-    if (size < low || size >= high + OUTLIER_DOUBLINGS) append(rowsOf, size, row);
+    const size = sizes[row] ?? -1;
+    if (size >= 0 && (size < low || size >= high + OUTLIER_DOUBLINGS)) append(rowsOf, size, row);
   }
   return [...rowsOf.values()];
 }
