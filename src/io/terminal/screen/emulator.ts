@@ -51,7 +51,6 @@ interface PrivateCore {
 
 const PARSER_STATE = { ground: 0, oscString: 8, dcsString: 13 };
 const MAX_SIDE = 1000;
-const MAX_REPEATS = 1000;
 const MAX_MARKS_IN_CELL = 8;
 const MAX_STRING_LENGTH = 4096;
 // eslint-disable-next-line no-control-regex -- these end an OSC or DCS string
@@ -228,8 +227,7 @@ export class Emulator {
     const limit = (final: string, most: () => number): void =>
       this.before({ final }, (params) => (params[0] = Math.min(params[0] ?? 0, most())));
     for (const final of "STLM") limit(final, () => this.terminal.rows);
-    for (const final of "IZ") limit(final, () => this.terminal.cols);
-    limit("b", () => MAX_REPEATS);
+    for (const final of "IZb") limit(final, () => this.terminal.cols);
   }
 
   private before(id: IFunctionIdentifier, handler: (params: Int32Array) => unknown): void {

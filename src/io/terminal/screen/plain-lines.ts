@@ -28,7 +28,7 @@ const outputWords = new DataView(output.buffer, output.byteOffset, output.length
 const inputStarts = new Int32Array(RING_ROWS);
 const outputStarts = new Int32Array(RING_ROWS);
 
-// What copyLine() leaves behind. These are not fields of a result, which would be garbage for every line.
+/** Where copyLine() got to. Shared, since a result for each line would be garbage to collect. */
 const line = { read: 0, written: 0, minColumns: 0, openStyles: 0 };
 
 export function copyPlainLines(queued: Buffer, { columns, rows }: Size): PlainRun {
@@ -53,6 +53,13 @@ export function copyPlainLines(queued: Buffer, { columns, rows }: Size): PlainRu
     passedBytes: topRow > 0 ? (inputStarts[topRow % RING_ROWS] ?? 0) : 0,
     lines: output.subarray(0, topRow > 0 ? outputStarts[topRow % RING_ROWS] : 0),
   };
+}
+
+/** Plain lines as text. The last is the unfinished one; undefined if that is more than simple ASCII. */
+export function readPlainLines(input: Buffer, size: Size): string[] | undefined {
+  const unfinished = input.toString("latin1", input.lastIndexOf(LF) + 1);
+  if (/[^ -~]/.test(unfinished) || copyPlainLines(input, size).plainBytes < input.length) return undefined;
+  return (output.toString("utf8", 0, line.written) + unfinished).split("\n");
 }
 
 /** Copies one line and says whether it is whole and plain. If not, line.read is where it stops being so. */

@@ -1,6 +1,7 @@
 import { ByteQueue } from "./byte-queue.ts";
+import { unpaint } from "./colours.ts";
 import { Emulator, type Size } from "./emulator.ts";
-import { copyPlainLines } from "./plain-lines.ts";
+import { copyPlainLines, readPlainLines } from "./plain-lines.ts";
 import { collectAnswers } from "./queries.ts";
 import { type LiveLines, Transcript } from "./transcript.ts";
 
@@ -32,7 +33,7 @@ export class Screen {
   private readonly queue = new ByteQueue();
   /** How many bytes at the front of the queue are known to need the emulator. */
   private bytesToEmulate = 0;
-  /** Whether the queue is just the last screenful of a plain flood, which need not be drawn until someone looks. */
+  /** Whether the queue is just the last screenful of a plain flood, which is drawn only if it has to be. */
   private isDeferred = false;
   private nextTurn: Promise<void> | undefined;
   private ending: Promise<void> | undefined;
@@ -70,8 +71,14 @@ export class Screen {
   live(): LiveLines {
     if (this.isClosed)
       return { lines: [], fullScreenFrom: undefined, cursorLine: 0, cursorColumn: 0, isCursorHidden: false };
-    this.drawDeferred();
-    return this.transcript.live();
+    const lines = this.isDeferred ? readPlainLines(this.queue.bytes, this.emulator.size) : undefined;
+    if (!lines) {
+      this.drawDeferred();
+      return this.transcript.live();
+    }
+    const cursor = { cursorLine: lines.length - 1, cursorColumn: lines.at(-1)?.length ?? 0 };
+    lines.length = lines.findLastIndex((line) => unpaint(line) !== "") + 1;
+    return { lines, fullScreenFrom: undefined, ...cursor, isCursorHidden: this.emulator.isCursorHidden };
   }
 
   /** The physical rows with their colours, and the cursor unless it is hidden. */
