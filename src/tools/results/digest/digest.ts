@@ -1,5 +1,5 @@
-import { createRenderer, MAX_ROWS } from "./render.ts";
-import { range, selectLines } from "./select.ts";
+import { createRenderer } from "./render.ts";
+import { MAX_ROWS, range, selectLines } from "./select.ts";
 
 const WHOLE_BYTES = 4 * 1024;
 const DEFAULT_MAX_BYTES = 6 * 1024;

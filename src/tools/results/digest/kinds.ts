@@ -1,4 +1,4 @@
-import { mix, VALUES_PER_FIELD, type Fields } from "./fields.ts";
+import { DIGIT_BITS, ID_SIZE, mix, VALUES_PER_FIELD, type Fields } from "./fields.ts";
 import { readSigns, type Signs } from "./signs.ts";
 
 /** A kind of line, a word or a value is rare if it occurs at most this often. */
@@ -10,7 +10,7 @@ const MIN_RARE_NAME_SHARE = 0.05;
 const MIN_COMMON_NAMES = 64;
 const MAX_COMMON_NAME_SHARE = 0.02;
 /** Past this many new combinations of known words (method, path, user), they stop being news. */
-const MAX_COMBINATIONS = 8;
+const MAX_COMBINATIONS = 5;
 
 /** Lines that differ only in their numbers and ids. */
 export interface Shape extends Signs {
@@ -104,13 +104,14 @@ function markNames(shapes: readonly Shape[], starts: number[], column: number, f
   });
   const hasRareNames = rareWords >= MIN_RARE_NAMES && inRareWords >= total * MIN_RARE_NAME_SHARE;
   const maxNameCount = counts.size >= MIN_COMMON_NAMES ? total * MAX_COMMON_NAME_SHARE : 0;
+  const isId = (slot: number): boolean => (values[slot] ?? 0) >> DIGIT_BITS === ID_SIZE;
   const seen = new Set<number>();
   shapes.forEach((shape, index) => {
     const field = (starts[index] ?? 0) + column;
     const word = words[field] ?? 0;
     const count = counts.get(word) ?? 0;
     const isRare = count <= MAX_RARE_COUNT;
-    const hasId = (values[field * VALUES_PER_FIELD] ?? 0) < 0 || (values[field * VALUES_PER_FIELD + 1] ?? 0) < 0;
+    const hasId = isId(field * VALUES_PER_FIELD) || isId(field * VALUES_PER_FIELD + 1);
     const isName = isRare || (hasId && hasRareNames) ? hasRareNames : count <= maxNameCount;
     shape.template = mix(shape.template, isName ? 0 : word);
     shape.fixedOverNames += isName ? -1 : 1;

@@ -1,8 +1,8 @@
 import type { Digest, DigestOptions } from "./digest.ts";
-import type { Selection } from "./select.ts";
+import { MAX_ROWS, type Selection } from "./select.ts";
 import { findErrorWord } from "./signs.ts";
+import { countBelow } from "./values.ts";
 
-export const MAX_ROWS = 1900;
 /** Clipping less than this would not pay for its notes. */
 const MIN_CLIPPED_BYTES = 40;
 
@@ -19,12 +19,9 @@ export interface Fit {
 /** Returns a function that writes the best lines in their order with a note for each gap, or nothing if too large. */
 export function createRenderer(
   texts: readonly string[],
-  { ranked, errors, repeats, focusOf }: Selection,
+  { ranked, distinct, errors, repeats, focusOf }: Selection,
   { firstNumber, readCall, maxBytes }: DigestOptions & { maxBytes: number },
 ): (fit: Fit) => Digest | undefined {
-  const inRanked = Int32Array.from(ranked).sort();
-  const inErrors = Int32Array.from(errors).sort();
-
   return ({ count, lineBytes, minGapChars }) => {
     if (count > MAX_ROWS) return undefined;
     const chosen = new Set(ranked.slice(0, count));
@@ -39,14 +36,14 @@ export function createRenderer(
       write(clip(texts[line] ?? "", lineBytes, focusOf(line)));
       digest.shown.push(firstNumber + line);
       const all = repeats.get(line) ?? [];
-      if (all.length > 1 && all.some((other) => !chosen.has(other)))
+      if (all.some((other) => !chosen.has(other)))
         write(`[${all.length} like this, the last at ${firstNumber + (all.at(-1) ?? 0)}]`);
     };
     const writeGap = (from: number, to: number): void => {
       const [start, end] = [firstNumber + from, firstNumber + to - 1];
       const lines = to - from === 1 ? "line" : "lines";
-      const cutErrors = countBetween(inErrors, from, to);
-      const what = countBetween(inRanked, from, to) ? `${lines} cut` : `similar ${lines}`;
+      const cutErrors = countBetween(errors, from, to);
+      const what = countBetween(distinct, from, to) ? `${lines} cut` : `similar ${lines}`;
       const where = hasNamedCall ? `${start}-${end}` : readCall(start, end);
       write(`[${to - from} ${what}${cutErrors ? `, ${cutErrors} with errors` : ""}: ${where}]`);
       hasNamedCall = true;
@@ -67,16 +64,7 @@ export function createRenderer(
 }
 
 function countBetween(sorted: Int32Array, from: number, to: number): number {
-  const countBelow = (limit: number): number => {
-    let [low, high] = [0, sorted.length];
-    while (low < high) {
-      const middle = (low + high) >> 1;
-      if ((sorted[middle] ?? 0) < limit) low = middle + 1;
-      else high = middle;
-    }
-    return low;
-  };
-  return countBelow(to) - countBelow(from);
+  return countBelow(sorted, to) - countBelow(sorted, from);
 }
 
 /** Keeps the start of a long line, and the part around what is unusual in it, or else its end. */

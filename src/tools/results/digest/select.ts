@@ -3,6 +3,7 @@ import { append, groupLines, MAX_RARE_COUNT, type Shape } from "./kinds.ts";
 import { findProblems, type Problem } from "./problems.ts";
 import { findVariants } from "./values.ts";
 
+export const MAX_ROWS = 1900;
 const LAST_LINES = 3;
 const LINES_AFTER_KEPT = 8;
 /** How much of each end of a stack trace is shown, even if the same lines came before. */
@@ -15,10 +16,12 @@ const MAX_FAMILY = 40;
 
 /** What is worth showing of a log. Lines are given by their index. */
 export interface Selection {
-  /** The lines to show, most needed first. Every other line is like one of these. */
+  /** The lines to show, most needed first. Ends soon after `MAX_ROWS`. */
   ranked: number[];
-  /** The first line of each different error. */
-  errors: Set<number>;
+  /** The lines that no other line stands for, ascending. */
+  distinct: Int32Array;
+  /** The first line of each different error, ascending. */
+  errors: Int32Array;
   /** By the last line of an example of a problem or an unusual value, where all its occurrences start. */
   repeats: Map<number, number[]>;
   /** Where in a line its unusual part is, which clipping must spare. */
@@ -29,7 +32,7 @@ export function selectLines(texts: readonly string[], keep: readonly number[]): 
   const fields = splitFields(texts);
   const { shapeOf, kinds } = groupLines(texts, fields);
   const { problems, inRepeatedTrace } = findProblems(texts, fields, shapeOf);
-  const repeats = new Map(problems.map(({ end, heads }) => [end - 1, heads]));
+  const repeats = new Map(problems.filter(({ heads }) => heads.length > 1).map(({ end, heads }) => [end - 1, heads]));
   const focus = new Map<number, number | undefined>();
   const unusual: number[][] = [];
   const examples: number[] = [];
@@ -46,8 +49,8 @@ export function selectLines(texts: readonly string[], keep: readonly number[]): 
         const isNew = seen.size < seen.add(hashWithValues(line, fields)).size;
         if (line !== example && (isNew || (isRare && !inRepeatedTrace[line]))) (isRare ? rare : examples).push(line);
       }
-      continue;
     }
+    if (isRare) continue;
     for (const { lines: sharing, column } of findVariants(lines, texts, fields)) {
       const shown = sharing.length > MAX_RARE_COUNT ? sharing.slice(0, 1) : sharing;
       for (const line of shown) focus.set(line, fields.offsets[(fields.first[line] ?? 0) + column]);
@@ -61,7 +64,7 @@ export function selectLines(texts: readonly string[], keep: readonly number[]): 
   const unusualLines = unusual
     .sort((a, b) => a.length - b.length)
     .flatMap((lines) => (lines.length > MAX_RARE_COUNT ? lines.slice(0, 1) : lines));
-  const inOrder = [...examples, ...rare].sort((a, b) => a - b);
+  const inOrder = Int32Array.from(examples.concat(rare)).sort();
   const ranked = new Set([
     ...keep,
     ...range(texts.length - LAST_LINES, texts.length).reverse(),
@@ -69,16 +72,23 @@ export function selectLines(texts: readonly string[], keep: readonly number[]): 
     ...keep.flatMap((line) => range(line + 1, line + 1 + LINES_AFTER_KEPT)),
   ]);
   takeTurns(ranked, [
-    { lines: rankProblems(errors, shapeOf, 1), share: 6 },
+    { lines: rankProblems(errors.slice(0, MAX_ROWS), shapeOf, 1), share: 6 },
     { lines: unusualLines, share: 2 },
     { lines: findStandouts(rare, fields, shapeOf), share: 2 },
-    { lines: rankProblems(warnings, shapeOf, 0), share: 1 },
+    { lines: rankProblems(warnings.slice(0, MAX_ROWS), shapeOf, 0), share: 1 },
     { lines: inOrder.toReversed(), share: 1 },
     { lines: inOrder, share: 1 },
   ]);
   return {
     ranked: [...ranked].filter((line) => line >= 0 && line < texts.length),
-    errors: new Set(errors.map(({ head }) => head)),
+    distinct: Int32Array.from(
+      examples.concat(
+        rare,
+        unusualLines,
+        problems.map(({ head }) => head),
+      ),
+    ).sort(),
+    errors: Int32Array.from(errors.map(({ head }) => head)).sort(),
     repeats,
     focusOf: (line) => focus.get(line) ?? shapeOf[line]?.rareWordAt,
   };
@@ -131,9 +141,9 @@ function findStandouts(rare: readonly number[], { first, words, values }: Fields
 }
 
 /** Takes each list's share of new lines in turn, so that no list can crowd out another. */
-function takeTurns(merged: Set<number>, lists: readonly { lines: readonly number[]; share: number }[]): void {
+function takeTurns(merged: Set<number>, lists: readonly { lines: ArrayLike<number>; share: number }[]): void {
   const queues = lists.map(({ lines, share }) => ({ lines, share, at: 0 }));
-  while (queues.some(({ lines, at }) => at < lines.length))
+  while (merged.size <= MAX_ROWS && queues.some(({ lines, at }) => at < lines.length))
     for (const queue of queues) {
       const goal = merged.size + queue.share;
       while (merged.size < goal && queue.at < queue.lines.length) merged.add(queue.lines[queue.at++] ?? 0);

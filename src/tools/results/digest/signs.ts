@@ -7,7 +7,8 @@ const ERROR =
 const WARNING = /\b(?:warn|warning|deprecated)\b|warning:|⚠|предупрежд|警告|경고/i;
 const PASSED = /^\s{0,16}(?:[✓✔√]|ok\b|PASS|# Subtest)|\.\.\. ok$| PASSED\b/;
 const FAILED_TEST = /^\W{0,16}(?:FAIL|not ok|ERROR: test)|^\s{0,16}[✗✘✖×]| FAIL(?:ED)?\b/;
-const SOURCE_LOCATION = /\.[a-z]{1,6}(?::\d|\(\d|", line \d)|^\s{1,8}\d{1,6}:\d{1,4}\s/;
+const SOURCE_LOCATION =
+  /\.(?!com:|org:|net:|io:|dev:|local:)[a-z]{1,6}(?::\d|\(\d|", line \d)|^\s{1,8}\d{1,6}:\d{1,4}\s/;
 const CLOCK = /\d\d:\d\d:\d\d(?:[.,]\d{1,9})?/;
 const LOG_RECORD = /^\{|\d\d:\d\d:\d\d|:\/\/[\w.-]{1,64}:\d/;
 

@@ -1,4 +1,4 @@
-import { VALUE_BIAS, VALUES_PER_FIELD, type Fields } from "./fields.ts";
+import { DIGIT_BITS, encodeNumber, ID_SIZE, VALUES_PER_FIELD, type Fields } from "./fields.ts";
 import { append, MAX_RARE_COUNT } from "./kinds.ts";
 import { findClock } from "./signs.ts";
 
@@ -10,7 +10,12 @@ const UNUSUAL_CODE_RATIO = 4;
 const MAX_UNUSUAL_SHARE = 0.1;
 /** A measure is an outlier if it is this many doublings away from the rest. */
 const OUTLIER_DOUBLINGS = 3;
-const MAX_DOUBLINGS = 63;
+const [FIRST_STATUS, OK_STATUS, FIRST_ERROR_STATUS, LAST_STATUS] = [
+  encodeNumber(100),
+  encodeNumber(200),
+  encodeNumber(400),
+  encodeNumber(599),
+];
 
 /** Lines of one kind that share an unusual value. */
 export interface Variant {
@@ -19,92 +24,99 @@ export interface Variant {
   column: number;
 }
 
+/** The group of an unusual value, or nothing for a usual one. */
+type Classifier = (value: number) => number | undefined;
+
 /** Finds the 500s among 200s and the 9000ms among 3ms, in lines of one layout. */
 export function findVariants(lines: readonly number[], texts: readonly string[], fields: Fields): Variant[] {
+  const { first, shapes, offsets, values } = fields;
   const example = lines[0] ?? 0;
-  const from = fields.first[example] ?? 0;
-  const columns = (fields.first[example + 1] ?? 0) - from;
+  const from = first[example] ?? 0;
+  const isOneShape = lines.every((line) => shapes[line] === shapes[example]);
+  const starts = lines.map((line) => (first[line] ?? 0) * VALUES_PER_FIELD);
   const [clockFrom, clockTo] = findClock(texts[example] ?? "");
-  const cells = new Float64Array(lines.length);
+  const sorted = new Int32Array(lines.length);
   const variants: Variant[] = [];
-  for (let column = 0; column < columns; column++) {
-    const offset = fields.offsets[from + column] ?? 0;
-    if (offset >= clockFrom && offset < clockTo) continue;
-    for (let slot = column * VALUES_PER_FIELD; slot < (column + 1) * VALUES_PER_FIELD; slot++) {
-      const filled = readCells(cells, lines, slot, fields);
+  for (let column = 0; from + column < (first[example + 1] ?? 0); column++) {
+    const offset = offsets[from + column] ?? 0;
+    const skipped = offset >= clockFrom && offset < clockTo ? 1 : 0;
+    for (let slot = column * VALUES_PER_FIELD + skipped; slot < (column + 1) * VALUES_PER_FIELD; slot++) {
+      if (isOneShape && values[from * VALUES_PER_FIELD + slot] === 0) break;
+      readColumn(sorted, values.subarray(slot), starts);
       // Numbers in only some of the lines are parts of names.
-      if (filled * 2 < lines.length) break;
-      for (const rows of byCode(cells) ?? bySize(cells))
-        variants.push({ lines: rows.map((row) => lines[row] ?? 0), column });
+      if (sorted.sort()[lines.length >> 1] === 0) break;
+      const classify = classifyCodes(sorted) ?? classifySizes(sorted);
+      if (!classify) continue;
+      const groups = new Map<number, number[]>();
+      starts.forEach((start, row) => {
+        const group = classify(values[start + slot] ?? 0);
+        if (group !== undefined) append(groups, group, lines[row] ?? 0);
+      });
+      for (const sharing of groups.values()) variants.push({ lines: sharing, column });
     }
   }
   return variants;
 }
 
-/** Returns how many of the lines have a value there. */
-function readCells(cells: Float64Array, lines: readonly number[], slot: number, { first, values }: Fields): number {
-  let filled = 0;
-  for (let row = 0; row < lines.length; row++) {
-    const value = values[(first[lines[row] ?? 0] ?? 0) * VALUES_PER_FIELD + slot] ?? 0;
-    cells[row] = value;
-    if (value !== 0) filled++;
+/** How many of the sorted numbers are less than the limit. */
+export function countBelow(sorted: Int32Array, limit: number): number {
+  let [low, high] = [0, sorted.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if ((sorted[middle] ?? 0) < limit) low = middle + 1;
+    else high = middle;
   }
-  return filled;
+  return low;
 }
 
-function maxUnusual({ length }: Float64Array): number {
-  return Math.max(length * MAX_UNUSUAL_SHARE, Math.min(MAX_RARE_COUNT, length / 3));
+function readColumn(column: Int32Array, values: Int32Array, starts: readonly number[]): void {
+  for (let row = 0; row < starts.length; row++) column[row] = values[starts[row] ?? 0] ?? 0;
 }
 
-/** The rows of each unusual code, unless the values are too varied to be codes. */
-function byCode(cells: Float64Array): number[][] | undefined {
-  const codes: number[] = [];
-  const counts: number[] = [];
-  for (let row = 0, index = 0; row < cells.length; row++) {
-    const value = cells[row] ?? 0;
-    if (codes[index] !== value && (index = codes.indexOf(value)) < 0) index = codes.push(value) - 1;
-    if (index === MAX_CODES) return undefined;
-    counts[index] = (counts[index] ?? 0) + 1;
-  }
-  const inRare = counts.reduce((sum, count) => sum + (count <= MAX_RARE_COUNT ? count : 0), 0);
-  const isHttpStatus = codes.includes(200 + VALUE_BIAS) && codes.every((code) => code > 100 && code < 600);
-  if (inRare > maxUnusual(cells) && !isHttpStatus) return undefined;
-  const limit = Math.max(Math.max(...counts) / UNUSUAL_CODE_RATIO, Math.min(MAX_RARE_COUNT, maxUnusual(cells)));
-  return codes
-    .filter((code, index) => code !== 0 && ((counts[index] ?? 0) <= limit || (isHttpStatus && code > 400)))
-    .map((code) => {
-      const rows = [];
-      for (let row = cells.indexOf(code); row >= 0; row = cells.indexOf(code, row + 1)) rows.push(row);
-      return rows;
-    });
+function maxUnusual({ length }: Int32Array): number {
+  return Math.floor(Math.max(length * MAX_UNUSUAL_SHARE, Math.min(MAX_RARE_COUNT, length / 3)));
 }
 
-/** The rows of values far above or below the rest, grouped by size. */
-function bySize(cells: Float64Array): number[][] {
-  const sizes = new Int8Array(cells.length);
-  const counts = new Int32Array(MAX_DOUBLINGS + 1);
-  let measures = 0;
-  for (let row = 0; row < cells.length; row++) {
-    const value = cells[row] ?? 0;
-    const size = value > 0 ? Math.min(MAX_DOUBLINGS, Math.log2(value / VALUE_BIAS)) | 0 : -1;
-    sizes[row] = size;
-    if (size < 0) continue;
-    counts[size] = (counts[size] ?? 0) + 1;
-    measures++;
+/** Returns false if all codes are usual, and nothing if the values are too varied to be codes. */
+function classifyCodes(sorted: Int32Array): Classifier | false | undefined {
+  const counts = new Map<number, number>();
+  let inRare = 0;
+  for (let at = countBelow(sorted, 1); at < sorted.length;) {
+    const code = sorted[at] ?? 0;
+    const count = countBelow(sorted, code + 1) - at;
+    if (counts.set(code, count).size > MAX_CODES) return undefined;
+    if (count <= MAX_RARE_COUNT) inRare += count;
+    at += count;
   }
-  if (measures * 2 < cells.length) return [];
-  let high = MAX_DOUBLINGS;
-  for (let above = 0; (above += counts[high] ?? 0) <= maxUnusual(cells);) high--;
+  const codes = [...counts.keys()];
+  const isStatus = counts.has(OK_STATUS) && codes.every((code) => code >= FIRST_STATUS && code <= LAST_STATUS);
+  if (inRare > maxUnusual(sorted) && !isStatus) return undefined;
+  const limit = Math.max(
+    Math.max(...counts.values()) / UNUSUAL_CODE_RATIO,
+    Math.min(MAX_RARE_COUNT, maxUnusual(sorted)),
+  );
+  const unusual = new Set(
+    codes.filter((code) => (counts.get(code) ?? 0) <= limit || (isStatus && code >= FIRST_ERROR_STATUS)),
+  );
+  return unusual.size > 0 && ((value) => (unusual.has(value) ? value : undefined));
+}
+
+/** Groups the measures far above or below the rest by their size. */
+function classifySizes(sorted: Int32Array): Classifier | undefined {
+  const sizeAt = (index: number): number => (sorted[index] ?? 0) >> DIGIT_BITS;
+  const firstMeasure = countBelow(sorted, (ID_SIZE + 1) << DIGIT_BITS);
+  const ids = firstMeasure - countBelow(sorted, 1);
+  if (ids > maxUnusual(sorted) || firstMeasure * 2 > sorted.length) return undefined;
+  const high = sizeAt(sorted.length - 1 - maxUnusual(sorted)) + OUTLIER_DOUBLINGS;
   // Counters start small, so a small value is an outlier only with nothing between it and the rest.
-  let low = high;
-  while (counts.subarray(Math.max(0, low - OUTLIER_DOUBLINGS), low).some(Boolean)) low--;
+  let low = sizeAt(firstMeasure + maxUnusual(sorted));
+  for (let below; (below = countBelow(sorted, low << DIGIT_BITS) - 1) >= firstMeasure; low = sizeAt(below))
+    if (sizeAt(below) < low - OUTLIER_DOUBLINGS) break;
   // Zero is no surprise next to one.
-  if (VALUE_BIAS * 2 ** low < 2 ** OUTLIER_DOUBLINGS) low = 0;
-
-  const rowsOf = new Map<number, number[]>();
-  for (let row = 0; row < sizes.length; row++) {
-    const size = sizes[row] ?? -1;
-    if (size >= 0 && (size < low || size >= high + OUTLIER_DOUBLINGS)) append(rowsOf, size, row);
-  }
-  return [...rowsOf.values()];
+  if (low << DIGIT_BITS < encodeNumber(2 ** OUTLIER_DOUBLINGS - 1)) low = 0;
+  if (sizeAt(firstMeasure) >= low && sizeAt(sorted.length - 1) < high) return undefined;
+  return (value) => {
+    const size = value >> DIGIT_BITS;
+    return size > ID_SIZE && (size < low || size >= high) ? size : undefined;
+  };
 }
