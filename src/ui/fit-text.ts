@@ -7,12 +7,16 @@ const RESET = "\x1b[0m";
 const COLOURS = /\x1b\[[\d;:]*m/g;
 /** Line separators and the marks that would reorder the rest of the row. */
 const REORDERING = /[\u2028-\u202e\u2066-\u2069]/g;
+/** Terminals disagree on the width of an emoji with a joiner, a variation selector or a skin tone, but not of its parts. */
+const EMOJI_GLUE = /\u200d|\ufe0f|\p{Emoji_Modifier}/gu;
+const PRINTABLE_ASCII = /^[ -~]*$/;
 const TAB_STOP = 8;
 /** Room for the combining marks and joiners that one column may take. */
 const MAX_CHARS_PER_COLUMN = 4;
 
 /** Cuts or pads text to exactly this width, and closes its colours. */
 export function fit(text: string, width: number): string {
+  if (text.length <= width && PRINTABLE_ASCII.test(text)) return text.padEnd(width);
   const shown = toCells(firstChars(text, (width + 1) * MAX_CHARS_PER_COLUMN));
   const row = truncateToWidth(shown, width, "…", true);
   return row.includes("\x1b") ? row + RESET : row;
@@ -36,11 +40,14 @@ function firstChars(text: string, count: number): string {
 
 function toCells(text: string): string {
   let column = 0;
-  return text.replace(REORDERING, "").replace(/([^\t]*)(\t|$)/g, (whole, before: string, tab: string) => {
-    if (!tab) return whole;
-    column += visibleWidth(before);
-    const gap = TAB_STOP - (column % TAB_STOP);
-    column += gap;
-    return before + " ".repeat(gap);
-  });
+  return text
+    .replace(REORDERING, "")
+    .replace(EMOJI_GLUE, "")
+    .replace(/([^\t]*)(\t|$)/g, (whole, before: string, tab: string) => {
+      if (!tab) return whole;
+      column += visibleWidth(before);
+      const gap = TAB_STOP - (column % TAB_STOP);
+      column += gap;
+      return before + " ".repeat(gap);
+    });
 }

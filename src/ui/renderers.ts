@@ -1,8 +1,7 @@
 import type { MessageRenderer, Theme, ThemeColor, ToolDefinition } from "@earendil-works/pi-coding-agent";
-import type { AutocompleteItem, Component } from "@earendil-works/pi-tui";
+import { visibleWidth, type Component } from "@earendil-works/pi-tui";
 import { oneLine, plural } from "../format.ts";
 import { plainText } from "../logs/terminal-text.ts";
-import type { ProcessInfo } from "../types.ts";
 import { fit, wrap } from "./fit-text.ts";
 
 // Saved history may hold any shape, and arguments arrive half streamed, so nothing here trusts a field.
@@ -10,21 +9,43 @@ import { fit, wrap } from "./fit-text.ts";
 const COMMAND_LENGTH = 2000;
 const HEAD_ARGUMENTS = ["action", "name", "id", "command"];
 const LOG_ROW = /^\[\d+\] \+\d+ms \[std(?:out|err)\] ?/;
+const MAX_COLLAPSED_ITEMS = 5;
+/** An exception with its message, as Node, Python, Java, Go and Rust print it. */
+const EXCEPTION = /^\W{0,8}(?:[\w.]{0,80}(?:Error|Exception)\b[^:]{0,40}: |panic: |thread .{0,80} panicked)/;
+const TROUBLE = /\b(?:error|fatal|fail(?:ed|ure)?|cannot|denied|not found|no such)\b/i;
+/** What follows an error and says nothing of it. */
+const AFTERMATH = /^(?:Node\.js v\d|\s+at |npm (?:error|ERR!) (?:code|path|command|A complete)|\s*ELIFECYCLE|\W*$)/;
+
+interface AlertItem {
+  headline: string;
+  isBad: boolean;
+  /** What a process printed, or else the entries of a list. */
+  output: string[];
+  isList?: boolean;
+}
+
+/** A row's text, and an end that stays in sight when the text is cut. */
+type Row = string | [text: string, end: string];
 
 /** Draws lines for any width, one row each unless they are to wrap. A row that is too wide would crash pi. */
 class Lines implements Component {
   private cache: { width: number; rows: string[] } | undefined;
-  private readonly lines: string[];
+  private readonly lines: Row[];
   private readonly wraps: boolean;
 
-  constructor(lines: string[], wraps: boolean) {
+  constructor(lines: Row[], wraps: boolean) {
     this.lines = lines;
     this.wraps = wraps;
   }
 
   render(width: number): string[] {
     if (this.cache?.width !== width) {
-      const rows = this.lines.flatMap((line) => (this.wraps ? wrap(line, width) : fit(line, width)));
+      const rows = this.lines.flatMap((line) => {
+        if (typeof line === "string") return this.wraps ? wrap(line, width) : fit(line, width);
+        const cut = fit(line[0], Math.max(1, width - visibleWidth(line[1])));
+        // eslint-disable-next-line no-control-regex -- the padding comes before a reset
+        return fit(cut.replace(/ +(\x1b\[0m)?$/, "$1") + line[1], width);
+      });
       // A full reset would also end the background of pi's box.
       this.cache = { width, rows: rows.map((row) => row.replaceAll("\x1b[0m", "\x1b[22;39m")) };
     }
@@ -44,40 +65,26 @@ export function toolRenderers(tool: string): Pick<ToolDefinition, "renderCall" |
       const paint = (line: string, index: number): string =>
         theme.fg(isError && index === 0 ? "error" : "toolOutput", line);
       if (expanded || isPartial) return new Lines(lines.map(paint), expanded);
-      const summary = summarize(lines, result.details);
-      const hidden = lines.length - summary.length;
-      const more = hidden > 0 ? theme.fg("dim", ` … +${plural(hidden, "line")}`) : "";
-      return new Lines(
-        summary.map((line, index) => paint(line, index) + (index === summary.length - 1 ? more : "")),
-        false,
-      );
+      const summary = summarize(lines, result.details, isError);
+      return new Lines(withMore(summary.map(paint), lines.length - summary.length, theme), false);
     },
   };
 }
 
 export const renderAlert: MessageRenderer = ({ content, details }, { expanded }, theme) => {
-  const colour: ThemeColor = fieldsOf(details).isBad === true ? "error" : "accent";
-  const lines = linesOf(content);
-  const isOutput = (line: string): boolean => line.startsWith("> ");
-  const isHeadline = (line: string): boolean => line.startsWith("Process");
-  const paint = (line: string): string =>
-    isHeadline(line) ? ` ${theme.fg(colour, "▎")}${line}` : ` ${theme.fg(colour, "▎")}${theme.fg("muted", line)}`;
-  if (expanded) return new Lines(lines.map(paint), true);
-  const [first = "", ...others] = lines.filter((line) => isHeadline(line) || line.startsWith("- "));
-  const second = others.length > 0 ? others.join(" ") : lines.findLast((line) => isOutput(line) && line.trim() !== ">");
-  return new Lines([first, ...(second ? [second] : [])].map(paint), false);
+  const { isBad, items } = fieldsOf(details);
+  const alerts =
+    Array.isArray(items) && items.length > 0 ? items.map(itemOf) : parseAlert(linesOf(content), isBad === true);
+  const shown = expanded ? alerts : alerts.slice(0, MAX_COLLAPSED_ITEMS);
+  const rows = shown.flatMap(({ headline, isBad: isFailure, output, isList }) => {
+    const bar = ` ${theme.fg(isFailure ? "error" : "accent", "▎")}`;
+    const telling = isList ? output.slice(0, MAX_COLLAPSED_ITEMS) : tellingLine(output, isFailure);
+    const lines = (expanded ? output : telling).map((line) => bar + theme.fg("muted", `${isList ? "-" : ">"} ${line}`));
+    return withMore([bar + headline, ...lines], output.length - lines.length, theme);
+  });
+  if (shown.length < alerts.length) rows.push(theme.fg("dim", `  … +${alerts.length - shown.length} more`));
+  return new Lines(rows, expanded);
 };
-
-/** For `/ps`. A name that cannot be typed is completed as its id. */
-export function completionsFor(processes: ProcessInfo[], prefix: string): AutocompleteItem[] | null {
-  const items = processes
-    .filter(({ name, id }) => name.startsWith(prefix) || id.startsWith(prefix))
-    .map(({ name, id, command }) => {
-      const label = oneLine(name);
-      return { value: label === name.trim() ? name : id, label, description: oneLine(command) };
-    });
-  return items.length > 0 ? items : null;
-}
 
 function describeCall(tool: string, args: unknown, theme: Theme): string {
   const fields = fieldsOf(args);
@@ -93,9 +100,8 @@ function describeCall(tool: string, args: unknown, theme: Theme): string {
 }
 
 /** The one or two lines that say most. */
-function summarize(lines: string[], details: unknown): string[] {
-  const { processes, returnedLines } = fieldsOf(details);
-  const told = lines.filter((line) => line.replace(LOG_ROW, "").trim() !== "");
+function summarize(lines: string[], details: unknown, isError: boolean): string[] {
+  const { processes, returnedLines, logs, ports, outcome, process } = fieldsOf(details);
   if (Array.isArray(processes) && processes.length > 1) {
     const infos = processes.map(fieldsOf);
     const names = infos.map(
@@ -104,11 +110,48 @@ function summarize(lines: string[], details: unknown): string[] {
     const running = infos.filter((info) => info.running).length;
     return [`${infos.length} processes, ${running} running`, oneLine(names.join(", "), COMMAND_LENGTH)];
   }
-  if (typeof returnedLines === "number") return told.slice(-2).map((line) => line.replace(LOG_ROW, ""));
-  const [first = "", ...rest] = told;
-  const output = rest.filter((line) => !/^(?:Logs|Max log delay|Previous run)\b/.test(line));
-  const second = output.find((line) => line.startsWith("Listening on:")) ?? output.at(-1);
-  return second ? [first, second] : [first];
+  const [headline = "", ...rest] = lines.filter((line) => line.trim() !== "");
+  const output = (typeof logs === "string" ? linesOf(logs) : rest).map((line) => line.replace(LOG_ROW, ""));
+  const said = output.filter((line) => line.trim() !== "");
+  if (typeof returnedLines === "number" && returnedLines > 0 && said.length > 0) return said.slice(-2);
+  const open = Array.isArray(ports) ? ports.filter((port) => typeof port === "number") : [];
+  if (open.length > 0) return [headline, `Listening on ${open.map((port) => `:${port}`).join(" ")}`];
+  const ending = fieldsOf(process);
+  const hasFailed = process === undefined ? outcome === "ended" : ending.success === false && !ending.stoppedBy;
+  return [headline, ...tellingLine(said, isError || hasFailed)];
+}
+
+/** The error, if there was one, and otherwise the last line. */
+function tellingLine(lines: string[], hasFailed: boolean): string[] {
+  const said = lines.filter((line) => (hasFailed ? !AFTERMATH.test(line) : line.trim() !== ""));
+  const error = said.findLast((line) => EXCEPTION.test(line)) ?? said.find((line) => TROUBLE.test(line));
+  const line = (hasFailed ? error : undefined) ?? said.at(-1);
+  return line === undefined ? [] : [line.trim()];
+}
+
+function withMore(rows: string[], hidden: number, theme: Theme): Row[] {
+  if (hidden <= 0) return rows;
+  return [...rows.slice(0, -1), [rows.at(-1) ?? "", theme.fg("dim", ` … +${plural(hidden, "line")}`)]];
+}
+
+function itemOf(saved: unknown): AlertItem {
+  const { headline, isBad, output } = fieldsOf(saved);
+  const lines = Array.isArray(output) ? output.flatMap(linesOf) : [];
+  return { headline: linesOf(headline).join(" "), isBad: isBad === true, output: lines };
+}
+
+/** For a message that has only its text: headings, each over "- " or "> " lines. */
+function parseAlert(lines: string[], isBad: boolean): AlertItem[] {
+  const items: AlertItem[] = [];
+  for (const line of lines) {
+    const item = items.at(-1);
+    if (item && /^[->](?: |$)/.test(line)) {
+      item.output.push(line.slice(2));
+      item.isList = line.startsWith("-");
+    } else if (line !== "" && !(item && line.startsWith("Its output")))
+      items.push({ headline: line, isBad, output: [] });
+  }
+  return items;
 }
 
 function linesOf(content: unknown): string[] {

@@ -12,6 +12,17 @@ const BINDINGS = {
   stop: ["x"],
   restart: ["r"],
   clear: ["c"],
+  type: ["i"],
+  start: ["a"],
+  merge: ["m"],
+  nextMatch: ["n"],
+  previousMatch: ["shift+n"],
+  regex: ["ctrl+r"],
+  copy: ["y"],
+  path: ["p"],
+  times: ["t"],
+  dock: ["d"],
+  help: ["?", "shift+?", "shift+/"],
 } as const satisfies Record<string, readonly KeyId[]>;
 
 export type Command = keyof typeof BINDINGS;
