@@ -6,28 +6,32 @@ import tseslint from "typescript-eslint";
 
 // Each layer may import only itself and those after it.
 const LAYERS = [
-  ["index.ts"],
-  ["session.ts"],
-  ["sdk.ts"],
-  ["process-controller.ts"],
-  ["tools/"],
+  ["index.ts", "sdk.ts"],
+  ["host/", "embedding/"],
+  ["commands/"],
   ["ui/"],
-  ["alerts/"],
-  ["host.ts"],
+  ["tools/"],
+  ["agent/"],
   ["process-manager.ts"],
   ["process/"],
+  ["io/"],
   ["logs/"],
+  ["os/"],
   ["format.ts", "waiting.ts"],
   ["types.ts", "limits.ts"],
 ];
 // The rest must load in plain Node, for the embedding API.
-const MAY_IMPORT_PI = ["index.ts", "session.ts", "ui/", "alerts/", "host.ts"];
+const MAY_IMPORT_PI = ["index.ts", "host/", "commands/", "ui/"];
+// Above the manager, a run is known only by its handle.
+const RUN_PARTS = "process/(process-record|lifecycle|tree-ports|port-watcher|pattern-alarm|\\w+-detector)\\.ts";
 
 const layerRules = LAYERS.flatMap((layer, depth) =>
   layer.map((part) => {
-    const patterns = LAYERS.slice(0, depth)
-      .flat()
-      .map((above) => ({ regex: `^\\.\\.?/${above}`, message: "Imports point down the layers in eslint.config.js." }));
+    const forbid = (path, message) => ({ regex: `^(\\./|(\\.\\./)+)${path}`, message });
+    const above = [...LAYERS.slice(0, depth).flat(), ...layer.filter((other) => other !== part)];
+    const patterns = above.map((path) => forbid(path, "Imports point down the layers in eslint.config.js."));
+    if (depth < LAYERS.findIndex(([name]) => name === "process-manager.ts"))
+      patterns.push(forbid(RUN_PARTS, "Use the handle in process/run.ts."));
     if (!MAY_IMPORT_PI.includes(part))
       patterns.push({ regex: "^@earendil-works/", message: "This layer is free of pi." });
     return {

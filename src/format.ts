@@ -1,5 +1,5 @@
 import { QUOTED_TEXT_LENGTH } from "./limits.ts";
-import type { ProcessInfo } from "./types.ts";
+import type { NamedProcess, ProcessInfo, ShellExit } from "./types.ts";
 
 const UNPRINTABLE = /[\p{Cc}\u2028-\u202e\u2066-\u2069]/gu;
 const NAMED_ESCAPES: Partial<Record<string, string>> = { "\n": "\\n", "\r": "\\r", "\t": "\\t" };
@@ -36,10 +36,34 @@ export function formatLabel({ name, id }: Pick<ProcessInfo, "name" | "id">): str
 }
 
 /** How a finished process ended, as a predicate: "exited with code 1". */
-export function describeEnding({ status, stoppedBy, signal, exitCode }: ProcessInfo): string {
+export function describeEnding({ status, stoppedBy, signal, exitCode, shellExit }: ProcessInfo): string {
   if (stoppedBy) return stoppedBy === "user" ? "was stopped by the user" : "was stopped";
+  // Only a parent learns an exit code, and theirs was gone.
+  if (shellExit) return `ended (its shell ${describeExit(shellExit)} earlier)`;
   if (signal) return status === "killed" ? `was killed by ${signal}` : `crashed with ${signal}`;
   return `exited with code ${String(exitCode)}`;
+}
+
+export function describeExit({ code, signal }: ShellExit): string {
+  return signal ? `died of ${signal}` : `exited with code ${String(code)}`;
+}
+
+/** What is true of a process now, in a few words. */
+export function describeState(info: ProcessInfo): string {
+  if (!info.running) return describeEnding(info);
+  if (info.status !== "running") return info.status;
+  if (info.waitingForInput) return "waiting for input";
+  if (info.notListening) return "not listening";
+  if (hasFailedShell(info)) return `its shell ${describeExit(info.shellExit)}, children run on`;
+  return info.startupComplete ? "ready" : "starting";
+}
+
+export function hasFailedShell(info: ProcessInfo): info is ProcessInfo & { shellExit: ShellExit } {
+  return info.shellExit !== null && info.shellExit.code !== 0;
+}
+
+export function describeProcess({ pid, command }: NamedProcess): string {
+  return `PID ${pid} (${oneLine(command, 80)})`;
 }
 
 export function messageOf(error: unknown): string {

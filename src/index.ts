@@ -1,60 +1,133 @@
-import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { sayLastWord } from "./alerts/history.ts";
-import { MESSAGE_TYPE_PROCESS_UPDATE } from "./limits.ts";
-import type { Session } from "./session.ts";
+import type { ExtensionAPI, ExtensionContext, MessageEndEvent } from "@earendil-works/pi-coding-agent";
+import { messageOf } from "./format.ts";
+import type { BashCalls } from "./host/bash-handover.ts";
+import { loadPart } from "./host/loader.ts";
+import { claim, extendParking } from "./host/reload.ts";
+import type { Session, SessionState } from "./host/session.ts";
+import { sendStoppedNotice } from "./host/stopped-notice.ts";
+import { GATE_CALL_SUFFIX, MESSAGE_TYPE_PROCESS_UPDATE, UNCONFINED_FLAG } from "./limits.ts";
 import { DECLARATIONS } from "./tools/declarations.ts";
-import { completionsFor, renderAlert, toolRenderers } from "./ui/renderers.ts";
+import { renderAlert, toolRenderers } from "./ui/renderers.ts";
 
 export default function piProcesses(pi: ExtensionAPI): void {
   let session: Session | undefined;
   let opening: Promise<Session> | undefined;
-  // pi's loader takes about a millisecond a file, so the engine is not loaded while the user waits for pi to start.
-  const open = (ctx: ExtensionContext): Promise<Session> =>
-    (opening ??= import("./session.ts").then(({ Session }) => (session = new Session(pi, ctx))));
+  let bashCalls: BashCalls | undefined;
+  let sessionContext: ExtensionContext | undefined;
+  let lastMessage: MessageEndEvent | undefined;
+  const scriptCalls = new Set<string>();
+
+  // The engine loads when it is first needed, so a session that never uses it pays nothing. A failure is not remembered.
+  const open = (ctx: ExtensionContext, parked?: SessionState): Promise<Session> =>
+    (opening ??= loadPart(() => import("./host/session.ts"))
+      .then(({ Session }) => (session = new Session(pi, ctx, { parked, lastMessage })))
+      .finally(() => session ?? (opening = undefined)));
   // pi 0.74 goes on sending the events of a run whose session has ended.
   const live = (): Session | undefined => (session?.closeIfOver() ? undefined : session);
+  /** For what the person asks for: a failure is shown, and is no fault of the extension. */
+  const forUser = (ctx: ExtensionContext, work: Promise<unknown>): Promise<void> =>
+    work.then(
+      () => undefined,
+      (error: unknown) => ctx.ui.notify(messageOf(error), "error"),
+    );
 
+  extendParking();
   for (const declaration of DECLARATIONS) {
     pi.registerTool({
       ...declaration,
       ...toolRenderers(declaration.name),
-      async execute(_toolCallId, params, signal, onUpdate, ctx) {
+      async execute(id, params, signal, onUpdate, ctx) {
         const onProgress = (text: string): void => onUpdate?.({ content: [{ type: "text", text }], details: {} });
-        return (await open(ctx)).runTool(declaration.name, params, { signal, onProgress });
+        const call = { id, signal, onProgress, isScript: scriptCalls.has(id) };
+        return (await (await open(ctx)).runTool(declaration.name, params, ctx, call)) as never;
       },
     });
   }
   pi.registerMessageRenderer(MESSAGE_TYPE_PROCESS_UPDATE, renderAlert);
-
-  const description = "Show the logs of managed processes";
-  const openDialog = async (ctx: ExtensionContext, name?: string): Promise<void> => {
-    if (ctx.hasUI) await (await open(ctx)).openDialog(ctx, name);
-  };
-  pi.registerShortcut("ctrl+alt+p", { description, handler: (ctx) => openDialog(ctx) });
-  pi.registerCommand("ps", {
-    description,
-    getArgumentCompletions: (prefix) => completionsFor(session?.manager.list() ?? [], prefix),
-    handler: (name, ctx) => openDialog(ctx, name.trim()),
+  pi.registerFlag(UNCONFINED_FLAG, {
+    type: "boolean",
+    description: "Let managed processes run even though bash is replaced or switched off",
   });
 
-  pi.on("session_start", (_event, ctx) => sayLastWord(pi, ctx));
-  pi.on("session_shutdown", async () => (await opening)?.close());
+  pi.registerCommand("ps", {
+    description: "Show the logs of managed processes; or start, up, stop, restart, dock",
+    getArgumentCompletions: async (prefix) =>
+      sessionContext
+        ? open(sessionContext).then(
+            (it) => it.complete(prefix),
+            () => null,
+          )
+        : null,
+    handler: (args, ctx) =>
+      forUser(
+        ctx,
+        open(ctx).then((it) => it.runCommand(args, ctx)),
+      ),
+  });
+  pi.registerShortcut("ctrl+alt+p", {
+    description: "Show the logs of managed processes",
+    handler: (ctx) =>
+      forUser(
+        ctx,
+        open(ctx).then((it) => it.runCommand("", ctx)),
+      ),
+  });
+  pi.registerShortcut("ctrl+alt+b", {
+    description: "Move the running bash command to the background",
+    handler: (ctx) =>
+      forUser(
+        ctx,
+        Promise.resolve(bashCalls?.handOverAll()).then(
+          (count) => count || ctx.ui.notify("No bash command can be moved to the background now."),
+        ),
+      ),
+  });
+
+  pi.on("session_start", async (_event, ctx) => {
+    sessionContext = ctx;
+    const isClaimed = await claim(ctx.sessionManager.getSessionId(), (parked) => open(ctx, parked));
+    if (!isClaimed && !session) sendStoppedNotice(pi, ctx);
+  });
+  pi.on("session_shutdown", async ({ reason }) => {
+    bashCalls?.end();
+    const opened = await opening?.catch(() => undefined);
+    await (reason === "reload" ? opened?.park() : opened?.close());
+  });
+
+  pi.on("tool_call", async ({ toolName, toolCallId, parentToolCallId, input }, ctx) => {
+    if (parentToolCallId) scriptCalls.add(toolCallId);
+    if (toolName === "edit" || toolName === "write") live()?.onEdit();
+    if (toolName !== "bash" || parentToolCallId || toolCallId.endsWith(GATE_CALL_SUFFIX)) return;
+    // A throw here would block the call.
+    const part = bashCalls ? undefined : await loadPart(() => import("./host/bash-handover.ts")).catch(() => undefined);
+    bashCalls ??= part && new part.BashCalls(pi, async () => (await open(ctx)).adoptBashCall);
+    bashCalls?.begin(toolCallId, input);
+  });
+  // pi 0.74 waits only for the first of these two, and a blocked call has only the second.
+  const onToolDone = ({ toolCallId }: { toolCallId: string }): void => {
+    scriptCalls.delete(toolCallId);
+    bashCalls?.end(toolCallId);
+    live()?.courier.onToolDone(toolCallId);
+  };
+  pi.on("tool_result", onToolDone);
+  pi.on("tool_execution_end", onToolDone);
 
   pi.on("input", ({ source }) => {
-    if (source !== "extension") live()?.courier.onUserPrompt();
+    if (source !== "extension") live()?.onUserPrompt();
   });
-  pi.on("before_agent_start", async (_event, ctx) => ({ message: (await open(ctx)).courier.takeForRun() }));
+  pi.on("before_agent_start", () => ({ message: live()?.courier.takeForRun() }));
   pi.on("agent_start", (_event, ctx) => live()?.courier.onRunStart(ctx.signal));
-  pi.on("message_end", (event) => live()?.courier.onMessageEnd(event));
-  // pi 0.74 waits only for the first of these two, and a blocked call has only the second.
-  pi.on("tool_result", ({ toolCallId }) => live()?.courier.onToolDone(toolCallId));
-  pi.on("tool_execution_end", ({ toolCallId }) => live()?.courier.onToolDone(toolCallId));
+  pi.on("message_end", (event) => {
+    if (event.message.role === "assistant") lastMessage = event;
+    live()?.courier.onMessageEnd(event);
+  });
   pi.on("turn_end", (event) => live()?.courier.onTurnEnd(event));
+  pi.on("agent_end", (event, ctx) => live()?.onRunEnd(event, ctx));
   pi.on("agent_settled", ({ aborted }) => {
     if (aborted) live()?.courier.onEscape();
   });
   pi.on("session_before_compact", ({ signal }) => live()?.courier.onRewriteStart(signal));
   pi.on("session_compact", () => live()?.onCompacted());
   pi.on("session_before_tree", ({ signal }) => live()?.courier.onRewriteStart(signal));
-  pi.on("session_tree", () => live()?.courier.onRewriteEnd());
+  pi.on("session_tree", () => live()?.onBranchChanged());
 }

@@ -1,168 +1,129 @@
-import { constants } from "node:os";
-import { resolve } from "node:path";
-import { describeEnding, formatLabel } from "./format.ts";
-import {
-  DEFAULT_TAIL_LINES,
-  DEFAULT_TIMEOUT_SECONDS,
-  MAX_INPUT_BYTES,
-  MAX_LOG_ENTRIES,
-  MAX_PROCESSES,
-  TERMINATE_TIMEOUT_MS,
-} from "./limits.ts";
-import { LogFolder } from "./logs/log-folder.ts";
-import { planLaunch, type LaunchPlan } from "./process/launch-plan.ts";
-import { ManagerEvents, type SubscribeOptions } from "./process/manager-events.ts";
+import { adoptChild, type ForeignChild } from "./io/pipes/pipe-io.ts";
+import { MAX_PROCESSES } from "./limits.ts";
+import { newMark } from "./os/marks.ts";
+import { isPortOpen, systemPorts } from "./os/ports.ts";
+import { nameProcess } from "./os/process-table.ts";
+import { checkDefinition, checkShell, type Definition } from "./process/definition.ts";
+import { ManagerEvents, type ManagerListener, type SubscribeOptions } from "./process/manager-events.ts";
 import { NameQueue } from "./process/name-queue.ts";
-import { openPipes } from "./process/pipes.ts";
-import { PortWatcher } from "./process/port-watcher.ts";
-import { isPortOpen } from "./process/ports.ts";
-import { ProcessRecord, type Birth } from "./process/process-record.ts";
+import { ProcessRecord, type SpawnResult } from "./process/process-record.ts";
 import * as refusals from "./process/refusals.ts";
-import { defaultShell, spawnShell } from "./process/spawn-shell.ts";
-import { Watchdog } from "./process/watchdog.ts";
-import type {
-  KillOptions,
-  KillOutcome,
-  LogFilePaths,
-  LogLine,
-  ManagerEvent,
-  ProcessInfo,
-  ProcessOutput,
-  RestartOptions,
-  StartOptions,
-  StartupOutcome,
-  Stopper,
-  Stream,
-  WaitOptions,
-} from "./types.ts";
+import type { Run } from "./process/run.ts";
+import { Spawner } from "./process/spawner.ts";
+import type { Shell, Stopper } from "./types.ts";
+import { unlessAborted } from "./waiting.ts";
 
-export interface ProcessManagerOptions {
-  getConfiguredShellPath?: () => string | undefined;
+export interface LaunchOptions {
+  /** Gives what really runs, or throws to refuse it. It is asked once a run, before anything is stopped. */
+  prepare: (definition: Definition) => Promise<{ command: string; shell: Shell }>;
+  /** Once aborted, a stop goes on and nothing new is spawned. */
+  signal?: AbortSignal | undefined;
+  by?: Stopper;
 }
 
 /** The processes of one session. Every `id` is a `proc_N` or a name; an unknown one throws. */
 export class ProcessManager {
+  /** The definitions of processes that were stopped with an earlier session, by name. */
+  readonly dormant = new Map<string, Definition>();
   private readonly byName = new Map<string, ProcessRecord>();
   /** Names that are being spawned. They count towards the cap. */
   private readonly reserved = new Set<string>();
   private readonly queue = new NameQueue();
-  private readonly folder = new LogFolder();
+  private readonly spawner = new Spawner();
   private readonly events = new ManagerEvents(() => this.live().length > 0);
-  private readonly ports = new PortWatcher(() => this.live().map((record) => record.ports));
-  private readonly watchdog = new Watchdog(() => ({
-    graceMs: Math.max(0, ...this.live().map((record) => record.plan.graceMs)),
-    targets: this.live().flatMap((record) => record.tree.targets),
-    folder: this.folder.path,
-  }));
   private lastSerial = 0;
-  /** Grows at each shutdown, so that a start from before it never spawns after it. */
-  private epoch = 0;
+  /** Aborts at each shutdown, so that a start from before it never spawns after it. */
+  private open = new AbortController();
   private closing: Promise<void> | undefined;
-  private readonly options: ProcessManagerOptions;
-
-  constructor(options: ProcessManagerOptions = {}) {
-    this.options = options;
-  }
 
   /** Returns a function that unsubscribes. */
-  onEvent(listener: (event: ManagerEvent) => void, options?: SubscribeOptions): () => void {
+  onEvent(listener: ManagerListener, options?: SubscribeOptions): () => void {
     return this.events.subscribe(listener, options);
   }
 
+  runs(): Run[] {
+    return this.records();
+  }
+
+  find(id: string): Run | undefined {
+    return this.findRecord(id);
+  }
+
+  get(id: string): Run {
+    return this.record(id);
+  }
+
+  /** Runs an operation after the earlier ones on that name, on the run that the name has by then. */
+  inTurn<T>(id: string, operation: (run: Run) => Promise<T> | T): Promise<T> {
+    const name = this.nameOf(id);
+    return this.queue.run(name, async () => operation(this.record(name)));
+  }
+
+  /** Whether an operation on that name is under way. */
+  isBusy(id: string): boolean {
+    return this.queue.pending(this.nameOf(id)) !== undefined;
+  }
+
+  /** Settles when the operations that are queued on any name have. */
+  settled(): Promise<void> {
+    return this.queue.drained();
+  }
+
   /** Resolves at the spawn. A finished process of the same name is replaced. */
-  async start(name: string, command: string, cwd: string, options: StartOptions = {}): Promise<ProcessInfo> {
-    return (await this.spawn(name, command, cwd, options)).info();
+  async start(definition: Definition, options: LaunchOptions): Promise<Run> {
+    const { signal } = this.open;
+    return this.queue.run(definition.name, () => this.launch(definition, options, signal));
   }
 
-  /** Stops a process and spawns it anew. The ready conditions carry over unless the command changes. */
-  async restart(id: string, options: RestartOptions = {}): Promise<ProcessInfo> {
-    return (await this.respawn(id, options)).info();
-  }
-
-  /** Throws if the ready pattern runs away. */
-  async waitForStartup(id: string, options: Partial<WaitOptions> = {}): Promise<StartupOutcome> {
-    const outcome = await this.record(id).waitForStartup({ timeoutMs: DEFAULT_TIMEOUT_SECONDS * 1000, ...options });
-    if (outcome instanceof Error) throw outcome;
-    return outcome;
-  }
-
-  /** Signals the tree and waits for its end. It neither escalates nor removes the record. */
-  async kill(id: string, options: KillOptions = {}): Promise<KillOutcome> {
-    const { signal = "SIGTERM", timeoutMs = TERMINATE_TIMEOUT_MS, by = "caller" } = options;
-    if (!(signal in constants.signals)) throw new Error(`Unknown signal ${signal}. Use a name such as SIGTERM.`);
-    const kill = async (record: ProcessRecord): Promise<KillOutcome> =>
-      (await record.life.kill(signal, timeoutMs, by))
-        ? { ok: true, info: record.info() }
-        : { ok: false, reason: "timeout", info: record.info() };
-    return signal === "SIGKILL" ? kill(await this.spawned(id)) : this.inTurn(id, kill);
-  }
-
-  /** Sends SIGTERM, and SIGKILL after the grace. Throws if even that does not end the tree. */
-  stop(id: string, by: Stopper = "caller"): Promise<ProcessInfo> {
-    return this.inTurn(id, async (record) => {
-      await stopOrThrow(record, by);
-      return record.info();
+  /** Stops a process and spawns it anew, with what `change` makes of its definition. A dormant one is just spawned. */
+  restart(id: string, change: (old: Definition) => Definition, options: LaunchOptions): Promise<Run> {
+    const [name, { signal }] = [this.nameOf(id), this.open];
+    return this.queue.run(name, async () => {
+      const definition = change(this.dormant.get(name) ?? this.record(name).definition);
+      return this.launch(definition, options, signal, this.byName.get(name));
     });
   }
 
-  /** Writes to stdin, and closes it if `end` is set. Throws unless the input was taken. */
-  async write(id: string, input: string, { end = false }: { end?: boolean } = {}): Promise<void> {
-    const record = await this.spawned(id);
-    let problem: string | undefined;
-    if (!record.isLive) problem = `it ${describeEnding(record.info())}. Start it again`;
-    else if (Buffer.byteLength(input) > MAX_INPUT_BYTES) problem = `the limit is ${MAX_INPUT_BYTES} bytes. Use a file`;
-    else problem = await record.input.write(input, end);
-    if (problem) throw new Error(`Cannot write to ${formatLabel(record)}: ${problem}.`);
+  /** Takes over a running child that someone else has spawned in a session of its own. */
+  adopt(definition: Definition, child: ForeignChild): Run {
+    const conditions = checkDefinition(definition);
+    this.checkRoom(definition.name);
+    const folder = this.spawner.ensureFolder();
+    const io = adoptChild(child, typeof folder === "string" ? folder : undefined);
+    return this.announce(this.add({ serial: ++this.lastSerial, definition, conditions, io, mark: undefined, folder }));
   }
 
-  list(): ProcessInfo[] {
-    return this.records().map((record) => record.info());
+  /** Stops a process and removes its record. Gives undefined for a dormant one, which is forgotten. */
+  remove(id: string): Promise<Run | undefined> {
+    const name = this.nameOf(id);
+    return this.queue.run(name, async () => {
+      if (this.dormant.delete(name)) return void this.events.emit({ type: "processes_changed" });
+      const record = this.record(name);
+      await record.stop("caller");
+      this.removeRecords([record]);
+      return record;
+    });
   }
 
-  get(id: string): ProcessInfo | undefined {
-    return this.find(id)?.info();
+  /** Brings states and ports up to date. They also are by themselves, soon after a process prints. */
+  async refresh(): Promise<void> {
+    await Promise.all(this.live().map((record) => record.refresh()));
   }
 
-  /** Brings `ports` up to date. They also are by themselves, soon after a process prints. */
-  refreshPorts(): Promise<void> {
-    return this.ports.refresh();
-  }
-
-  getLogs(id: string, tailLines: number = MAX_LOG_ENTRIES): LogLine[] {
-    return this.record(id).log.tail(tailLines);
-  }
-
-  /** How many lines were evicted. */
-  getLogOffset(id: string): number {
-    return this.record(id).log.first - 1;
-  }
-
-  getOutput(id: string, tailLines: number = DEFAULT_TAIL_LINES): ProcessOutput {
-    const record = this.record(id);
-    const tail = (stream: Stream): string[] => record.log.tailOf(stream, tailLines);
-    return { stdout: tail("stdout"), stderr: tail("stderr"), status: record.info().status };
-  }
-
-  getCombinedOutput(id: string, tailLines: number = DEFAULT_TAIL_LINES): { type: Stream; text: string }[] {
-    return this.getLogs(id, tailLines).map(({ stream, text }) => ({ type: stream, text }));
-  }
-
-  /** Undefined when the log folder could not be made. */
-  getLogFiles(id: string): LogFilePaths | undefined {
-    return this.record(id).files.paths;
-  }
-
-  /** Removes the finished processes with their files, and counts them. One that is being restarted stays. */
+  /** Removes the finished and the dormant processes, and counts them. One that is being restarted stays. */
   clearFinished(): number {
-    const finished = this.records().filter(({ isLive, name }) => !isLive && !this.queue.pending(name));
-    this.remove(finished);
-    return finished.length;
+    const finished = this.records().filter(({ isLive, name }) => !isLive && !this.isBusy(name));
+    const count = finished.length + this.dormant.size;
+    this.dormant.clear();
+    this.removeRecords(finished);
+    return count;
   }
 
   /** Stops everything in parallel, and removes the records and the log folder. The manager can be used again. */
   shutdown(): Promise<void> {
-    const stop = ({ life, plan }: ProcessRecord): Promise<boolean> => life.stop(plan.graceMs, "caller");
-    return (this.closing ??= Promise.all([...this.live().map(stop), this.queue.drained()]).then(() => {
+    this.open.abort();
+    const stops = (): Promise<unknown> => Promise.allSettled(this.live().map((record) => record.stop("caller")));
+    return (this.closing ??= Promise.all([stops(), this.queue.drained()]).then(() => {
       this.closing = undefined;
       this.cleanup();
     }));
@@ -170,150 +131,128 @@ export class ProcessManager {
 
   /** Sends SIGKILL to everything, without waiting. */
   shutdownKillAll(): void {
-    this.epoch++;
-    for (const record of this.live()) record.life.killSync();
+    this.open.abort();
+    if (!this.closing) this.open = new AbortController();
+    for (const record of this.live()) record.killSync();
   }
 
   /** `shutdownKillAll`, and the removal of the records and the log folder. */
   cleanup(): void {
     this.shutdownKillAll();
-    this.remove(this.records());
-    this.ports.stop();
-    this.folder.remove();
-    this.watchdog.dismiss();
+    this.removeRecords(this.records());
+    this.spawner.cleanup();
   }
 
-  // The extension's own parts work on records, which stay readable after they are replaced or removed.
-
-  /** @internal */
-  async spawn(name: string, command: string, cwd: string, options: StartOptions): Promise<ProcessRecord> {
-    const plan = this.plan(name, command, resolve(cwd), options);
-    const { epoch } = this;
-    return this.queue.run(name, () => this.launch(plan, epoch));
-  }
-
-  /** @internal */
-  respawn(id: string, { command, by = "caller", signal, ...ready }: RestartOptions): Promise<ProcessRecord> {
-    const { epoch } = this;
-    return this.inTurn(id, async (old) => {
-      const { name, cwd, options, command: oldCommand } = old.plan;
-      const kept = (command ?? oldCommand) === oldCommand ? options : {};
-      const plan = this.plan(name, command ?? oldCommand, cwd, {
-        ...options,
-        startDelay: ready.startDelay,
-        readyPattern: ready.readyPattern ?? kept.readyPattern,
-        readyPort: ready.readyPort ?? kept.readyPort,
-      });
-      if (plan.readyPort) await this.checkPort(plan.readyPort, old);
-      await stopOrThrow(old, by);
-      return this.launch(plan, epoch, signal);
-    });
-  }
-
-  /** @internal Stops a process and removes its record. */
-  dispose(id: string): Promise<ProcessRecord> {
-    return this.inTurn(id, async (record) => {
-      await stopOrThrow(record, "caller");
-      this.remove([record]);
-      return record;
-    });
-  }
-
-  /** @internal */
-  records(): ProcessRecord[] {
+  private records(): ProcessRecord[] {
     return [...this.byName.values()].sort((a, b) => a.rank - b.rank);
-  }
-
-  /** @internal */
-  record(id: string): ProcessRecord {
-    const record = this.find(id);
-    if (!record) throw refusals.unknownProcess(id, this.records());
-    return record;
-  }
-
-  /** @internal Like `record`, but lets a start of this name that is under way spawn first. */
-  async spawned(id: string): Promise<ProcessRecord> {
-    if (!this.find(id)?.isLive) await this.queue.pending(id);
-    return this.record(id);
-  }
-
-  private find(id: string): ProcessRecord | undefined {
-    return this.byName.get(id) ?? this.records().find((record) => record.id === id);
   }
 
   private live(): ProcessRecord[] {
     return this.records().filter((record) => record.isLive);
   }
 
-  private inTurn<T>(id: string, operation: (record: ProcessRecord) => Promise<T>): Promise<T> {
-    return this.queue.run(this.find(id)?.name ?? id, async () => operation(this.record(id)));
+  private findRecord(id: string): ProcessRecord | undefined {
+    return this.byName.get(id) ?? this.records().find((record) => record.id === id);
   }
 
-  private plan(name: string, command: string, cwd: string, options: StartOptions): LaunchPlan {
-    const shell = options.shell ?? defaultShell(this.options.getConfiguredShellPath?.());
-    return planLaunch(name, command, cwd, options, shell);
+  private record(id: string): ProcessRecord {
+    const record = this.findRecord(id);
+    if (record) return record;
+    throw this.dormant.has(id) ? refusals.isDormant(id) : refusals.unknownProcess(id, this.records());
   }
 
-  private async launch(plan: LaunchPlan, epoch: number, signal?: AbortSignal): Promise<ProcessRecord> {
-    const { name, readyPort } = plan;
-    const isOutdated = (): boolean => epoch !== this.epoch || this.closing !== undefined;
+  private nameOf(id: string): string {
+    return this.findRecord(id)?.name ?? id;
+  }
+
+  private checkRoom(name: string, leaving?: ProcessRecord): void {
     const old = this.byName.get(name);
-    if (isOutdated()) throw refusals.shuttingDown();
-    if (old?.isLive) throw refusals.nameTaken(old);
+    if (old?.isLive && old !== leaving) throw refusals.nameTaken(old);
     if (!old && this.byName.size + this.reserved.size >= MAX_PROCESSES) throw refusals.tooManyProcesses(this.records());
-    if (!old) this.reserved.add(name);
+  }
+
+  /** Everything that can refuse comes before `leaving` is stopped. */
+  private async launch(
+    definition: Definition,
+    options: LaunchOptions,
+    open: AbortSignal,
+    leaving?: ProcessRecord,
+  ): Promise<Run> {
+    const { name, cwd, readyPort, tty } = definition;
+    const conditions = checkDefinition(definition);
+    const checkWanted = (): void => {
+      if (open.aborted) throw refusals.shuttingDown();
+      if (options.signal?.aborted) throw refusals.interrupted();
+    };
+    checkWanted();
+    this.checkRoom(name, leaving);
+    if (!this.byName.has(name)) this.reserved.add(name);
     // Numbered now, so that parallel starts count in the order of their calls.
     const serial = ++this.lastSerial;
     try {
-      const folder = this.folder.ensure();
-      this.watchdog.start();
-      if (readyPort) await this.checkPort(readyPort);
-      const pipes = await openPipes(folder instanceof Error ? undefined : folder);
-      if (isOutdated() || signal?.aborted) {
-        pipes.discard();
-        signal?.throwIfAborted();
-        throw refusals.shuttingDown();
+      const wanted = AbortSignal.any([open, options.signal ?? open]);
+      const prepared = await unlessAborted(options.prepare(definition), wanted);
+      if (typeof prepared === "string") throw open.aborted ? refusals.shuttingDown() : refusals.interrupted();
+      checkShell(prepared.shell);
+      if (readyPort) await this.checkPort(readyPort, leaving);
+      checkWanted();
+      const folder = this.spawner.ensureFolder();
+      const opened = await this.spawner.open(tty);
+      try {
+        await leaving?.stop(options.by ?? "caller");
+        if (leaving && readyPort) await this.checkPort(readyPort);
+        checkWanted();
+      } catch (error) {
+        opened.discard();
+        throw error;
       }
-      return await spawnShell(plan, pipes, (child) => this.adopt({ serial, plan, child, pipes, folder }));
+      const mark = newMark();
+      const io = opened.spawn({ ...prepared, cwd, mark });
+      if (io instanceof Promise) throw await io;
+      const record = this.add({ serial, definition, conditions, io, mark, folder });
+      await unlessAborted(io.started, open);
+      return this.announce(record);
     } finally {
       this.reserved.delete(name);
     }
   }
 
-  private adopt(birth: Birth): ProcessRecord {
-    const record = new ProcessRecord(birth, {
-      ports: this.ports,
-      emit: (event) => this.events.emit(event),
-      onTargetsChange: () => this.watchdog.update(),
+  /** Runs in the tick of the spawn, so that the child is never unguarded. */
+  private add(spawned: SpawnResult): ProcessRecord {
+    const record = new ProcessRecord(spawned, (event, run) => {
+      if (event.type === "process_ended" && !this.closing) this.spawner.guardFolder();
+      this.events.emit(event, run);
     });
     const old = this.byName.get(record.name);
     this.byName.set(record.name, record);
     this.reserved.delete(record.name);
-    this.watchdog.update();
-    if (old) record.succeed(old);
-    this.ports.noteSpawn();
-    this.events.emit({ type: "process_started", info: record.info() });
-    this.events.emit({ type: "processes_changed" });
+    this.dormant.delete(record.name);
+    if (old) record.replace(old);
     return record;
+  }
+
+  private announce(run: Run): Run {
+    this.events.emit({ type: "process_started", info: run.info() }, run);
+    this.events.emit({ type: "processes_changed" }, run);
+    return run;
   }
 
   /** A port that is held by the process about to be stopped is as good as free. */
   private async checkPort(port: number, leaving?: ProcessRecord): Promise<void> {
-    await this.ports.refresh();
+    await Promise.all(this.live().map((record) => record.ports.update()));
     const holder = this.live().find((record) => record.ports.has(port));
     if (leaving?.isLive && (holder === leaving || !leaving.ports.isComplete)) return;
-    if (holder ?? (await isPortOpen(port))) throw refusals.portTaken(port, holder);
+    if (holder) throw refusals.portTaken(port, holder);
+    if (!(await isPortOpen(port))) return;
+    const pid = await systemPorts.holderOf(port);
+    throw refusals.portTaken(port, pid === undefined ? undefined : await nameProcess(pid));
   }
 
-  private remove(records: ProcessRecord[]): void {
+  private removeRecords(records: ProcessRecord[]): void {
     for (const record of records) {
       this.byName.delete(record.name);
       record.removeFiles();
     }
-    if (records.length > 0) this.events.emit({ type: "processes_changed" });
+    this.events.emit({ type: "processes_changed" });
   }
-}
-
-async function stopOrThrow(record: ProcessRecord, by: Stopper): Promise<void> {
-  if (!(await record.life.stop(record.plan.graceMs, by))) throw refusals.survivedKill(record);
 }

@@ -14,6 +14,18 @@ export interface AlertFlags {
   alertOnKill: boolean;
 }
 
+/** A process of the machine, as messages name it. */
+export interface NamedProcess {
+  pid: number;
+  command: string;
+}
+
+/** How the shell of a process ended. */
+export interface ShellExit {
+  code: number | null;
+  signal: NodeJS.Signals | null;
+}
+
 /** A snapshot of one process. */
 export interface ProcessInfo extends AlertFlags {
   id: string;
@@ -35,6 +47,14 @@ export interface ProcessInfo extends AlertFlags {
   logLines: number;
   startupComplete: boolean;
   ports: number[];
+  tty: boolean;
+  waitingForInput: boolean;
+  /** It was ready and had a port, and has had none for some seconds. */
+  notListening: boolean;
+  /** Set once the shell has ended and other members have lived on. */
+  shellExit: ShellExit | null;
+  /** Descendants that escaped, and were left running when it ended. */
+  leftRunning: NamedProcess[];
   /** Empty when the log folder could not be made. */
   stdoutFile: string;
   stderrFile: string;
@@ -60,8 +80,13 @@ export interface ReadyConditions {
   readyPort?: number;
 }
 
-export interface StartOptions extends Partial<AlertFlags>, ReadyConditions {
+export interface AlertSettings extends Partial<AlertFlags> {
   alertOnPattern?: string;
+}
+
+export interface StartOptions extends AlertSettings, ReadyConditions {
+  /** Gives it a terminal instead of pipes. */
+  tty?: boolean;
   /** Seconds between SIGTERM and SIGKILL. */
   stopTimeout?: number;
   shell?: Shell;
@@ -75,8 +100,16 @@ export interface RestartOptions extends ReadyConditions {
 }
 
 export interface WaitOptions {
+  /** With `Infinity` the wait does not keep Node running. */
   timeoutMs: number;
   signal?: AbortSignal;
+}
+
+/** What is sent to a process: the text, then the keys, then the end of input. */
+export interface Input {
+  text?: string;
+  keys?: readonly string[];
+  end?: boolean;
 }
 
 export interface KillOptions {
@@ -87,7 +120,9 @@ export interface KillOptions {
 
 export type KillOutcome = { ok: true; info: ProcessInfo } | { ok: false; reason: "timeout"; info: ProcessInfo };
 
-export type StartupOutcome = "ready" | "ended" | "stopped" | "timeout" | "aborted";
+export type StartupOutcome = "ready" | "input" | "ended" | "stopped" | "timeout" | "aborted";
+
+export type WaitReason = StartupOutcome | "matched";
 
 export interface LogLine {
   /** Counted from 1 over both streams, and stable through eviction. */
@@ -120,6 +155,9 @@ export type ManagerEvent =
   | { type: "process_started"; info: ProcessInfo }
   | { type: "process_ended"; info: ProcessInfo }
   | { type: "processes_changed" }
+  | { type: "shell_failed"; info: ProcessInfo }
+  | { type: "input_wanted"; info: ProcessInfo }
+  | { type: "port_lost"; info: ProcessInfo }
   | { type: "pattern_matched"; info: ProcessInfo; line: LogLine }
   | { type: "pattern_failed"; info: ProcessInfo; error: Error };
 
@@ -151,7 +189,7 @@ export interface ProcessLogsResult {
   returnedLines: number;
 }
 
-export type ProcessAction = "start" | "list" | "output" | "logs" | "kill" | "clear" | "write";
+export type ProcessAction = "start" | "list" | "output" | "logs" | "kill" | "clear" | "write" | "wait" | "alert";
 
 export interface ProcessesDetails {
   action: ProcessAction;
@@ -162,4 +200,8 @@ export interface ProcessesDetails {
   output?: ProcessOutput;
   logFiles?: LogFilePaths;
   cleared?: number;
+  /** Why a `write` or a `wait` returned. */
+  outcome?: WaitReason;
+  /** The lines that it returned, in the form of `ProcessLogsResult`. */
+  logs?: string;
 }

@@ -1,15 +1,39 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { MAX_SECONDS, WORK_SLICE_MS } from "./limits.ts";
+import { WORK_SLICE_MS } from "./limits.ts";
 import type { WaitOptions } from "./types.ts";
 
 export type Interruption = "timeout" | "aborted";
+
+/** The longest delay that a timer takes. */
+export const MAX_TIMER_MS = 2 ** 31 - 1;
+
+/** Something that can be waited on. `onChange` returns a function that unsubscribes. */
+export interface Observable {
+  onChange(listener: () => void): () => void;
+}
+
+/** A list of listeners. */
+export class Changes implements Observable {
+  private readonly listeners = new Set<() => void>();
+
+  readonly onChange = (listener: () => void): (() => void) => {
+    const own = (): void => listener();
+    this.listeners.add(own);
+    return () => void this.listeners.delete(own);
+  };
+
+  readonly emit = (): void => {
+    for (const listener of [...this.listeners]) listener();
+  };
+}
 
 /** Settles as `work` does, unless time runs out or the caller aborts first. Its timer keeps Node running meanwhile. */
 export function within<T>(work: Promise<T>, { timeoutMs, signal }: WaitOptions): Promise<T | Interruption> {
   let release: (() => void) | undefined;
   const interrupted = new Promise<Interruption>((resolve) => {
     const abort = (): void => resolve("aborted");
-    const timer = setTimeout(resolve, timeoutMs, "timeout");
+    // After pi was suspended, timers fire before waiting output is read. The immediate comes after that read.
+    const timer = timeoutMs < Infinity ? setTimeout(() => setImmediate(resolve, "timeout"), timeoutMs) : undefined;
     if (signal?.aborted) abort();
     signal?.addEventListener("abort", abort);
     release = (): void => {
@@ -22,12 +46,12 @@ export function within<T>(work: Promise<T>, { timeoutMs, signal }: WaitOptions):
 
 /** Waits for `work`, or until the caller aborts. The work goes on. */
 export function unlessAborted<T>(work: Promise<T>, signal: AbortSignal | undefined): Promise<T | Interruption> {
-  return within(work, { timeoutMs: 2 * MAX_SECONDS * 1000, signal });
+  return within(work, { timeoutMs: MAX_TIMER_MS, signal });
 }
 
-/** Waits until `probe` gives a value. It is asked now and at each "change" event. */
+/** Waits until `probe` gives a value. It is asked now and at each change. */
 export function until<T>(
-  source: Record<"on" | "off", (event: "change", listener: () => void) => unknown>,
+  source: Observable,
   probe: () => T | undefined,
   options: WaitOptions,
 ): Promise<T | Interruption> {
@@ -37,8 +61,7 @@ export function until<T>(
       const value = probe();
       if (value !== undefined) resolve(value);
     };
-    source.on("change", check);
-    release = (): void => void source.off("change", check);
+    release = source.onChange(check);
     check();
   });
   return within(found, options).finally(release);
@@ -72,24 +95,29 @@ export class WorkSlice {
 /** Runs `work` soon after each request, but at most once an interval. There is no timer between requests. */
 export class Throttle {
   private timer: NodeJS.Timeout | undefined;
-  private ranAt = -Infinity;
+  private ranAt: number;
   private readonly work: () => void;
   private readonly intervalMs: number;
 
-  constructor(work: () => void, intervalMs: number) {
+  constructor(work: () => void, intervalMs: number, ranAt = -Infinity) {
+    this.ranAt = ranAt;
     this.work = work;
     this.intervalMs = intervalMs;
   }
 
   readonly request = (): void => {
     this.timer ??= setTimeout(
-      () => {
-        this.timer = undefined;
-        this.ranAt = performance.now();
-        this.work();
-      },
+      this.flush,
       Math.max(0, Math.ceil(this.ranAt + this.intervalMs - performance.now())),
     ).unref();
+  };
+
+  /** Runs a requested piece of work now. */
+  readonly flush = (): void => {
+    if (!this.timer) return;
+    this.cancel();
+    this.ranAt = performance.now();
+    this.work();
   };
 
   cancel(): void {

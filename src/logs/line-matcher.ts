@@ -1,21 +1,24 @@
-import { Script, createContext, type Context } from "node:vm";
 import { messageOf, oneLine } from "../format.ts";
 import { MAX_PATTERN_LENGTH, PATTERN_TIME_LIMIT_MS } from "../limits.ts";
+import { LINE_FEED } from "./batch.ts";
+import { analysePattern } from "./pattern-parts.ts";
+import { plainRun } from "./terminal-text.ts";
+import { TimeLimit } from "./time-limit.ts";
 
-/** A sound pattern needs a small part of this, so only a slow one runs into debt. */
-const FAIR_MS_PER_CHAR = 0.0005;
-/** The share of the time between searches that pays debt off. */
-const FORGIVEN_SHARE = 0.1;
-
-/** What could match a line feed, or fail at one. Without these, a pattern finds in a run of lines what it finds in each. */
-const MINDS_LINE_FEEDS = /\\[^dwbBS\W]|\[\^|\(\?(?:<?!|[-ims])|[\0-\n]|\\b-/;
-
-const call = new Script("work()");
-let context: Context | undefined;
+/** Escape, backspace, bell and NUL: what programs print inside a word that reads as whole. */
+const WORD_BREAKERS = [0x1b, 0x08, 0x07, 0x00];
+/** When candidates are closer than this on average, decoding everything is quicker than picking them out. */
+const MIN_CANDIDATE_GAP_BYTES = 400;
 
 export interface MatchOptions {
   literal?: boolean;
   ignoreCase?: boolean;
+}
+
+/** A matching line, by its place among the lines that were searched. */
+export interface Hit {
+  offset: number;
+  raw: string;
 }
 
 /** A caller's pattern, under the one time limit that grep, ready, wait and alert share. */
@@ -23,97 +26,100 @@ export class LineMatcher {
   /** The parameter that carried the pattern, and the pattern, for messages. */
   readonly label: string;
   private readonly regex: RegExp;
-  private readonly runRegex: RegExp | undefined;
-  private readonly canBacktrack: boolean;
-  /** Time spent beyond the fair share. It catches a pattern that is slow on every line and runs away on none. */
-  private debtMs = 0;
-  private lastSearchAt = 0;
+  private readonly limit: TimeLimit | undefined;
+  /** Finds the words of which a matching line has one. */
+  private readonly anyWord: RegExp | undefined;
+  /** The same words, where their bytes can be looked for. */
+  private readonly wordBytes: Buffer[] | undefined;
 
-  constructor(parameter: string, pattern: string, { literal = false, ignoreCase = false }: MatchOptions = {}) {
+  constructor(parameter: string, pattern: string, options: MatchOptions = {}) {
     this.label = `${parameter} /${oneLine(pattern)}/`;
     if (pattern.length > MAX_PATTERN_LENGTH) {
       throw new Error(`${parameter} has ${pattern.length} characters; the limit is ${MAX_PATTERN_LENGTH}. Shorten it.`);
     }
-    this.canBacktrack = !literal && /[*+?{(]/.test(pattern);
+    // Models write "(?i)" as in other dialects.
+    const whole = options.literal ? escape(pattern) : pattern.replace(/^\(\?i\)/, "");
+    const ignoreCase = options.ignoreCase === true || (!options.literal && whole !== pattern);
+    const flags = (ignoreCase ? "i" : "") + (/\\[pPu]\{/.test(whole) ? "u" : "");
     try {
-      this.regex = compile(literal ? pattern.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&") : pattern, ignoreCase);
+      RegExp(whole, flags);
     } catch (error) {
       const reason = messageOf(error).split(": ").at(-1) ?? "";
       const fix = parameter === "grep" ? "Fix it, or set grepLiteral" : "Fix it, or escape special characters with \\";
       throw new Error(`${this.label} is an invalid regex: ${reason}. ${fix}.`, { cause: error });
     }
-    const { source, flags } = this.regex;
-    if (!MINDS_LINE_FEEDS.test(source)) this.runRegex = new RegExp(source, flags.replace("s", "m"));
+    const { source, words, canBacktrack } = analysePattern(whole, ignoreCase);
+    this.regex = new RegExp(source, `s${flags}`);
+    this.limit = canBacktrack ? new TimeLimit() : undefined;
+    this.anyWord =
+      words && flags !== "iu" ? new RegExp(words.map(escape).join("|"), ignoreCase ? "gi" : "g") : undefined;
+    this.wordBytes = ignoreCase ? undefined : words?.map((word) => Buffer.from(word));
   }
 
-  /** The indexes of the first `limit` texts that match. Throws if the pattern runs away. */
-  find(texts: readonly string[], limit: number = Infinity): number[] {
-    return this.search(this.regex, texts, limit);
-  }
-
-  /** `find` for runs of lines that are joined by line feeds. Where it can, it rules them out without splitting them. */
-  findInRuns(runs: readonly string[], limit: number): number[] {
-    const { runRegex } = this;
-    // Only without the flag "s" does "." stay within a line, but then it also stops at Unicode's separators.
-    const canRuleOut = runRegex && !runs.some((run) => run.includes("\u2028") || run.includes("\u2029"));
-    if (runs.length === 0 || (canRuleOut && this.search(runRegex, runs, 1).length === 0)) return [];
-    return this.find(runs.join("\n").split("\n"), limit);
-  }
-
-  private search(regex: RegExp, texts: readonly string[], limit: number): number[] {
-    const found: number[] = [];
-    const work = (): void => {
-      found.length = 0;
-      for (let index = 0; index < texts.length && found.length < limit; index++) {
-        if (regex.test(texts[index] as string)) found.push(index);
-      }
-    };
-    if (this.canBacktrack) this.runLimited(work, texts);
-    else work();
-    return found;
-  }
-
-  private runLimited(work: () => void, texts: readonly string[]): void {
-    this.debtMs = Math.max(0, this.debtMs - (performance.now() - this.lastSearchAt) * FORGIVEN_SHARE);
-    // The time limit goes by the clock, so a search that was mostly kept off the CPU gets a second try.
-    const isDone = this.attempt(work) || (this.debtMs < PATTERN_TIME_LIMIT_MS / 2 && this.attempt(work));
-    if (!isDone) {
+  /** The indexes of the texts that match. Throws if the pattern runs away. */
+  find(texts: readonly string[]): number[] {
+    const candidates = texts.flatMap((text, index) => (this.mayMatch(text) ? index : []));
+    let found: number[] = [];
+    const work = (): void => void (found = candidates.filter((index) => this.regex.test(texts[index] as string)));
+    if (!this.limit || candidates.length === 0) work();
+    else if (
+      !this.limit.run(
+        work,
+        texts.reduce((chars, text) => chars + text.length + 1, 0),
+      )
+    ) {
       throw new Error(
         `${this.label} took too long (over ${PATTERN_TIME_LIMIT_MS} ms) and was stopped. ` +
           "Use a simpler pattern, without nested or adjacent repeats.",
       );
     }
-    this.lastSearchAt = performance.now();
-    this.debtMs -= texts.reduce((chars, text) => chars + text.length + 1, 0) * FAIR_MS_PER_CHAR;
+    return found;
   }
 
-  /** Gives whether the work ended in the time that is left. Waiting for a busy machine adds no debt. */
-  private attempt(work: () => void): boolean {
-    const cpuBefore = process.cpuUsage();
-    let workMs = Infinity;
-    // V8 takes a function that is written straight into a property for long-lived, and would keep the texts with it.
-    const timedWork = (): void => {
-      const began = performance.now();
-      work();
-      workMs = performance.now() - began;
-    };
-    context ??= createContext();
-    context.work = timedWork;
-    try {
-      call.runInContext(context, { timeout: Math.max(1, Math.ceil(PATTERN_TIME_LIMIT_MS - this.debtMs)) });
-    } catch {
-      // The limit can also strike just after the work, so `workMs` decides.
+  /** The matches among whole lines as printed. Where it can, it rules lines out without decoding them. */
+  *findInLines(bytes: Buffer | undefined): Generator<Hit> {
+    if (!bytes) return;
+    const starts = this.candidateStarts(bytes);
+    if (starts?.length === 0) return;
+    const lineAt = (start: number): string => bytes.toString("utf8", start, bytes.indexOf(LINE_FEED, start));
+    const printed = starts?.map(lineAt).join("\n") ?? bytes.toString("utf8", 0, bytes.length - 1);
+    const plain = plainRun(printed);
+    if (!this.mayMatch(plain)) return;
+    const texts = plain.split("\n");
+    const found = this.find(texts);
+    const raws = found.length > 0 && plain !== printed ? printed.split("\n") : texts;
+    let [offset, at] = [0, 0];
+    for (const index of found) {
+      for (const start = starts?.[index] ?? 0; at < start; offset++) at = bytes.indexOf(LINE_FEED, at) + 1;
+      yield { offset: starts ? offset : index, raw: raws[index] as string };
     }
-    context.work = undefined;
-    const { user, system } = process.cpuUsage(cpuBefore);
-    this.debtMs += Math.min(workMs, (user + system) / 1000);
-    return workMs < Infinity;
+  }
+
+  private mayMatch(text: string): boolean {
+    return !this.anyWord || text.search(this.anyWord) >= 0;
+  }
+
+  /** Where the lines start that may match, or undefined if all are to be tried. */
+  private candidateStarts(bytes: Buffer): number[] | undefined {
+    if (!this.anyWord) return undefined;
+    const starts = new Set<number>();
+    const most = bytes.length / MIN_CANDIDATE_GAP_BYTES;
+    const collect = (next: (from: number) => number): boolean => {
+      for (let at = next(0); at >= 0; at = next(bytes.indexOf(LINE_FEED, at) + 1)) {
+        if (starts.add(at === 0 ? 0 : bytes.lastIndexOf(LINE_FEED, at - 1) + 1).size > most) return false;
+      }
+      return true;
+    };
+    const needles = [...WORD_BREAKERS, ...(this.wordBytes ?? [])];
+    if (!needles.every((needle) => collect((from) => bytes.indexOf(needle, from)))) return undefined;
+    if (!this.wordBytes) {
+      const [text, regex] = [bytes.toString("latin1"), this.anyWord];
+      if (!collect((from) => ((regex.lastIndex = from), regex.exec(text)?.index ?? -1))) return undefined;
+    }
+    return [...starts].sort((a, b) => a - b);
   }
 }
 
-function compile(pattern: string, ignoreCase: boolean): RegExp {
-  // Models write "(?i)" as in other dialects. A leading ".*" changes no answer, and makes a miss quadratic.
-  const [lead = "", inlineFlag] = /^(\(\?i\))?(?:\.\*\??(?![*+?{]))?/.exec(pattern) ?? [];
-  const flags = (ignoreCase || inlineFlag ? "i" : "") + (/\\[pPu]\{/.test(pattern) ? "u" : "");
-  return new RegExp(pattern.slice(lead.length), `s${flags}`);
+function escape(text: string): string {
+  return text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
 }

@@ -1,8 +1,8 @@
 import { StringDecoder } from "node:string_decoder";
 import { LOG_BATCH_BYTES, MAX_LOG_LINE_BYTES } from "../limits.ts";
+import { LINE_FEED } from "./batch.ts";
 import { MAX_REDRAW_MARK_LENGTH, dropBrokenEscape, showsText, splitRedraws } from "./terminal-text.ts";
 
-const LINE_FEED = 0x0a;
 const CUT_MARK = "...";
 
 /**
@@ -10,11 +10,13 @@ const CUT_MARK = "...";
  * The work is per chunk: only a line that spans chunks, or is too long, is looked at.
  */
 export class LineSplitter {
+  /** How many finished lines were cut. */
+  cutLines = 0;
   /** The unfinished line, one byte a character. */
   private carry = "";
   private readonly emit: (lines: Buffer) => void;
 
-  /** The buffer that `emit` gets is valid only during the call. */
+  /** The buffer that `emit` gets may be a part of the chunk. */
   constructor(emit: (lines: Buffer) => void) {
     this.emit = emit;
   }
@@ -22,7 +24,7 @@ export class LineSplitter {
   push(chunk: Buffer): void {
     const end = chunk.lastIndexOf(LINE_FEED) + 1;
     let start = end > 0 && this.carry ? this.finishLineAt(chunk, 0) : 0;
-    // Hop by the cap: a hop that finds no line feed stands at the start of a long line.
+    // Steps through the chunk by the cap. A step that finds no line feed is at the start of a long line.
     for (let at = start; end - at > MAX_LOG_LINE_BYTES;) {
       const next = chunk.lastIndexOf(LINE_FEED, at + MAX_LOG_LINE_BYTES) + 1;
       if (next > at) {
@@ -51,11 +53,18 @@ export class LineSplitter {
 
   private finishLineAt(chunk: Buffer, start: number): number {
     const lineFeed = chunk.indexOf(LINE_FEED, start);
-    const line = capLine(this.carry + chunk.toString("latin1", start, lineFeed));
+    const whole = this.carry + chunk.toString("latin1", start, lineFeed);
+    const line = capLine(whole);
+    if (line !== whole && line.length > MAX_LOG_LINE_BYTES / 2 && line.endsWith(CUT_MARK)) this.cutLines++;
     this.carry = "";
     this.emit(Buffer.from(`${line}\n`, "latin1"));
     return lineFeed + 1;
   }
+}
+
+/** Cuts one decoded line as the splitter would. */
+export function capText(text: string): string {
+  return Buffer.from(capLine(Buffer.from(text).toString("latin1")), "latin1").toString();
 }
 
 function capLine(line: string): string {

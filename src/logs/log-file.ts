@@ -3,10 +3,18 @@ import { rename, rm } from "node:fs/promises";
 import { promisify } from "node:util";
 import { messageOf } from "../format.ts";
 import { FILE_FLUSH_MS, FILE_WRITE_BYTES, MAX_LOG_FILE_BYTES, MAX_QUEUED_FILE_WRITES } from "../limits.ts";
-import type { Span } from "./block.ts";
+import { Block, bytesOf, type Span } from "./block.ts";
 
-const [open, write, close] = [promisify(fs.open), promisify(fs.write), promisify(fs.close)];
+const [open, write, truncate] = [promisify(fs.open), promisify(fs.write), promisify(fs.ftruncate)];
 const OWNER_ONLY = 0o600;
+
+/** One file on disk. It stays open until it is removed, so it can be read back even if a temp cleaner deletes it. */
+interface Part {
+  fd: number;
+  /** The offset of its first byte among all that were ever written. */
+  start: number;
+  size: number;
+}
 
 /** One log file, written in batches and rotated at a size. After a failure it takes nothing more. */
 export class LogFile {
@@ -14,21 +22,22 @@ export class LogFile {
   /** Where the older output went, once the file has rotated. */
   predecessor: string | undefined;
   failure: string | undefined;
+  /** Text that follows the written bytes for now, and is replaced at each flush: what is still on a terminal's screen. */
+  draft: (() => string) | undefined;
   private readonly maxBytes: number;
-  private fd: number | undefined;
-  private size = 0;
-  /** Bytes that wait for more to join them. */
-  private waiting: Span | undefined;
+  /** The newest is last. */
+  private parts: Part[] = [];
+  /** Bytes that are not on disk yet, oldest first. The last may be waiting for more to join it. */
+  private readonly unwritten: { span: Span; done?: Promise<void> }[] = [];
   private timer: NodeJS.Timeout | undefined;
   private queue: Promise<void> = Promise.resolve();
-  /** The writes in the queue, oldest first. */
-  private readonly writes: Promise<void>[] = [];
+  private isRemoved = false;
 
   constructor(path: string, maxBytes: number = MAX_LOG_FILE_BYTES) {
     this.path = path;
     this.maxBytes = maxBytes;
     try {
-      this.fd = fs.openSync(path, "wx", OWNER_ONLY);
+      this.parts.push({ fd: fs.openSync(path, "wx+", OWNER_ONLY), start: 0, size: 0 });
     } catch (error) {
       this.failure = messageOf(error);
     }
@@ -36,88 +45,150 @@ export class LogFile {
 
   /** Holds the block until its bytes are written. A rotation never splits them. */
   write(span: Span): void {
-    if (this.failure) return;
-    if (this.waiting?.block === span.block && this.waiting.end === span.start) {
-      this.waiting.end = span.end;
+    if (this.failure || this.isRemoved) return;
+    let last = this.unwritten.at(-1);
+    if (last && !last.done && last.span.block === span.block && last.span.end === span.start) {
+      last.span.end = span.end;
     } else {
       this.submit();
       span.block.hold();
-      this.waiting = { ...span };
+      this.unwritten.push((last = { span: { ...span } }));
     }
-    if (span.end - this.waiting.start >= FILE_WRITE_BYTES) this.submit();
-    else this.timer ??= setTimeout(() => void this.flush(), FILE_FLUSH_MS).unref();
+    if (last.span.end - last.span.start >= FILE_WRITE_BYTES) this.submit();
+    else this.flushSoon();
+  }
+
+  writeCopy(bytes: Buffer): void {
+    for (let at = 0; at < bytes.length; at += FILE_WRITE_BYTES) {
+      const block = Block.take();
+      this.write(block.add(bytes.subarray(at, at + FILE_WRITE_BYTES)));
+      block.release();
+    }
+  }
+
+  /** Only before any other write. */
+  writeSync(bytes: Buffer): void {
+    const [part] = this.parts;
+    if (!part || this.failure) return;
+    try {
+      fs.writeFileSync(part.fd, bytes);
+      part.size += bytes.length;
+    } catch (error) {
+      this.failure = messageOf(error);
+    }
+  }
+
+  /** The bytes between two offsets, or undefined if they were rotated away or never stored. */
+  read(start: number, end: number): Buffer | undefined {
+    if (!this.holds(start)) return undefined;
+    const bytes = Buffer.allocUnsafe(end - start);
+    let [at, offset] = [start, 0];
+    try {
+      for (const part of this.parts) {
+        offset = part.start + part.size;
+        if (at >= part.start && at < Math.min(end, offset))
+          at += fs.readSync(part.fd, bytes, at - start, Math.min(end, offset) - at, at - part.start);
+      }
+    } catch {
+      return undefined;
+    }
+    for (const { span } of this.failure ? [] : this.unwritten) {
+      const length = span.end - span.start;
+      if (at >= offset && at < Math.min(end, offset + length)) at += bytesOf(span).copy(bytes, at - start, at - offset);
+      offset += length;
+    }
+    return at === end ? bytes : undefined;
+  }
+
+  /** Whether this offset has not been rotated away. */
+  holds(offset: number): boolean {
+    return offset >= (this.parts[0]?.start ?? Infinity);
   }
 
   /** While the disk is behind, a promise of room. Reading waits for it, which bounds memory. */
   get congestion(): Promise<void> | undefined {
-    return this.writes.length >= MAX_QUEUED_FILE_WRITES ? this.writes.at(-MAX_QUEUED_FILE_WRITES) : undefined;
+    return this.unwritten.length > MAX_QUEUED_FILE_WRITES
+      ? this.unwritten.at(-MAX_QUEUED_FILE_WRITES - 1)?.done
+      : undefined;
+  }
+
+  flushSoon(): void {
+    this.timer ??= setTimeout(() => void this.flush(), FILE_FLUSH_MS).unref();
   }
 
   flush(): Promise<void> {
     clearTimeout(this.timer);
     this.timer = undefined;
+    // Asked first, because it may finish lines.
+    const draft = this.draft?.();
     this.submit();
-    return this.queue;
-  }
-
-  close(): Promise<void> {
-    void this.flush();
-    return this.enqueue(() => this.closeDescriptor());
+    return draft === undefined ? this.queue : this.enqueue(() => this.storeDraft(Buffer.from(draft)));
   }
 
   /** The names are gone on return. */
   remove(): void {
+    if (this.isRemoved) return;
+    this.isRemoved = true;
+    this.submit();
     for (const path of [this.path, this.predecessor]) {
-      if (!path) continue;
       try {
-        // The last close frees a file's pages, which takes long for a large one; this way it happens off pi's thread.
-        const fd = fs.openSync(path, "r");
-        setImmediate(() => fs.close(fd, () => undefined));
-        fs.unlinkSync(path);
+        if (path) fs.unlinkSync(path);
       } catch {
         // It is gone already, or goes with its folder.
       }
     }
+    void this.enqueue(() => this.closeParts(this.parts.length));
   }
 
   private submit(): void {
-    const { waiting } = this;
-    this.waiting = undefined;
-    if (waiting) this.writes.push(this.enqueue(() => this.store(waiting)));
+    const last = this.unwritten.at(-1);
+    if (last) last.done ??= this.enqueue(() => this.store(last.span));
   }
 
-  private enqueue(step: () => Promise<void>): Promise<void> {
+  private enqueue(step: () => Promise<void> | void): Promise<void> {
     return (this.queue = this.queue.then(step).catch((error: unknown) => void (this.failure ??= messageOf(error))));
   }
 
-  private async store({ block, start, end }: Span): Promise<void> {
+  private async store(span: Span): Promise<void> {
     try {
-      if (this.failure) return;
-      if (this.size > 0 && this.size + end - start > this.maxBytes) await this.rotate();
-      const { fd } = this;
-      if (fd === undefined) return;
-      for (let at = start; at < end;) at += (await write(fd, block.bytes, at, end - at)).bytesWritten;
-      this.size += end - start;
+      let part = this.parts.at(-1);
+      if (this.failure || this.isRemoved || !part) return;
+      if (part.size > 0 && part.size + span.end - span.start > this.maxBytes) part = await this.rotate(part);
+      await writeAt(part, bytesOf(span));
+      part.size += span.end - span.start;
     } finally {
-      block.release();
-      void this.writes.shift();
+      span.block.release();
+      this.unwritten.shift();
     }
   }
 
-  private async rotate(): Promise<void> {
-    const predecessor = `${this.path}.1`;
-    await this.closeDescriptor();
-    // Renaming over a file would make ext4 write the whole log to the disk first.
-    await rm(predecessor, { force: true });
-    await rename(this.path, predecessor);
-    this.predecessor = predecessor;
-    this.size = 0;
-    this.fd = await open(this.path, "wx", OWNER_ONLY);
+  private async storeDraft(bytes: Buffer): Promise<void> {
+    const part = this.parts.at(-1);
+    if (this.failure || this.isRemoved || !part) return;
+    await writeAt(part, bytes);
+    await truncate(part.fd, part.size + bytes.length);
   }
 
-  private async closeDescriptor(): Promise<void> {
-    const { fd } = this;
-    this.fd = undefined;
-    if (fd !== undefined) await close(fd);
+  private async rotate(full: Part): Promise<Part> {
+    const predecessor = `${this.path}.1`;
+    if (this.draft) await truncate(full.fd, full.size);
+    // Renaming over a file would make ext4 write the whole log to the disk first.
+    await rm(predecessor, { force: true });
+    this.closeParts(this.parts.length - 1);
+    await rename(this.path, predecessor);
+    this.predecessor = predecessor;
+    const part = { fd: await open(this.path, "wx+", OWNER_ONLY), start: full.start + full.size, size: 0 };
+    this.parts.push(part);
+    if (this.isRemoved) await Promise.all([this.path, predecessor].map((path) => rm(path, { force: true })));
+    return part;
   }
+
+  /** The last close frees a file's pages, which takes long for a large one; this way it happens off pi's thread. */
+  private closeParts(count: number): void {
+    for (const { fd } of this.parts.splice(0, count)) fs.close(fd, () => undefined);
+  }
+}
+
+async function writeAt({ fd, size }: Part, bytes: Buffer): Promise<void> {
+  for (let at = 0; at < bytes.length;) at += (await write(fd, bytes, at, bytes.length - at, size + at)).bytesWritten;
 }

@@ -2,69 +2,59 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { oneLine } from "../format.ts";
 import { FILE_FLUSH_TIMEOUT_MS } from "../limits.ts";
-import type { LogFilePaths, Stream } from "../types.ts";
+import type { Stream } from "../types.ts";
 import { within } from "../waiting.ts";
-import type { Span } from "./block.ts";
 import { LogFile } from "./log-file.ts";
 
 export type LogKind = Stream | "combined";
+type FileKind = LogKind | "index";
 
-/** The three log files of one process. Without a folder there are none, and every write is dropped. */
+/** The files of one process. Without a folder there are none, and every write is dropped. */
 export class LogFiles {
-  private readonly files: Record<LogKind, LogFile> | undefined;
-  private readonly all: LogFile[];
-  private readonly folderError: Error | undefined;
+  private readonly files = new Map<FileKind, LogFile>();
+  private readonly folder: string | Error;
+  private readonly id: string;
+  private isRemoved = false;
 
   constructor(folder: string | Error, id: string) {
-    if (folder instanceof Error) {
-      this.folderError = folder;
-    } else {
-      const file = (kind: LogKind): LogFile => new LogFile(join(folder, `${id}-${kind}.log`));
-      this.files = { stdout: file("stdout"), stderr: file("stderr"), combined: file("combined") };
+    this.folder = folder;
+    this.id = id;
+    for (const stream of ["stdout", "stderr"] as const) this.open(stream);
+  }
+
+  /** Creates the file at first use. */
+  open(kind: FileKind): LogFile | undefined {
+    if (!this.files.has(kind) && typeof this.folder === "string" && !this.isRemoved) {
+      this.files.set(kind, new LogFile(join(this.folder, `${this.id}-${kind === "index" ? kind : `${kind}.log`}`)));
     }
-    this.all = Object.values(this.files ?? {});
+    return this.files.get(kind);
   }
 
-  write(kind: LogKind, span: Span): void {
-    this.files?.[kind].write(span);
-  }
-
-  congestionOf(stream: Stream): Promise<void> | undefined {
-    return this.files?.[stream].congestion ?? this.files?.combined.congestion;
-  }
-
-  get paths(): LogFilePaths | undefined {
-    if (!this.files) return undefined;
-    const { stdout, stderr, combined } = this.files;
-    return { stdoutFile: stdout.path, stderrFile: stderr.path, combinedFile: combined.path };
-  }
-
-  /** Why a file is missing or stops short, if one does. */
+  /** Why a stream's file is missing or stops short, if one does. */
   get failure(): string | undefined {
-    return this.folderError?.message ?? this.all.find((file) => file.failure)?.failure;
+    if (this.folder instanceof Error) return this.folder.message;
+    return this.files.get("stdout")?.failure ?? this.files.get("stderr")?.failure;
   }
 
   /** Flushes a file and names it for a result, with anything that a reader should know of it. */
-  async mention(kind: LogKind): Promise<string> {
-    const file = this.files?.[kind];
-    if (file) await settle([file.flush()]);
-    if (!file || !existsSync(file.path)) {
-      return `no log file is available (${oneLine(this.failure ?? "something deleted it")})`;
-    }
+  async flushAndDescribe(kind: LogKind): Promise<string> {
+    const file = this.files.get(kind);
+    await this.flush();
+    const failure = file?.failure ?? this.failure;
+    if (!file || !existsSync(file.path))
+      return `no log file is available (${oneLine(failure ?? "something deleted it")})`;
     const older = file.predecessor ? ` (older output: ${file.predecessor})` : "";
-    return file.path + older + (file.failure ? ` (incomplete: ${oneLine(file.failure)})` : "");
+    return file.path + older + (failure ? ` (incomplete: ${oneLine(failure)})` : "");
   }
 
-  close(): Promise<void> {
-    return settle(this.all.map((file) => file.close()));
+  /** Also waits for `work` that writes to them. A disk that hangs must not hang a tool call. */
+  async flush(work?: Promise<void>): Promise<void> {
+    const writes = [work, ...[...this.files.values()].map((file) => file.flush())];
+    await within(Promise.all(writes.filter((write) => write !== undefined)), { timeoutMs: FILE_FLUSH_TIMEOUT_MS });
   }
 
-  remove(kinds: readonly LogKind[] = ["stdout", "stderr", "combined"]): void {
-    for (const kind of kinds) this.files?.[kind].remove();
+  remove(except?: LogKind): void {
+    this.isRemoved = true;
+    for (const [kind, file] of this.files) if (kind !== except) file.remove();
   }
-}
-
-/** A disk that hangs must not hang a tool call. */
-async function settle(writes: Promise<void>[]): Promise<void> {
-  await within(Promise.all(writes), { timeoutMs: FILE_FLUSH_TIMEOUT_MS });
 }

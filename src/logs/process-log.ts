@@ -1,64 +1,117 @@
-import { MAX_LOG_ENTRIES, SEARCH_WINDOW_BYTES } from "../limits.ts";
+import { MAX_LOG_ENTRIES, MAX_LOG_LINE_BYTES } from "../limits.ts";
 import type { LogLine, Stream } from "../types.ts";
+import { LINE_FEED } from "./batch.ts";
 import type { Span } from "./block.ts";
-import type { LineMatcher } from "./line-matcher.ts";
-import { LineSplitter } from "./line-splitter.ts";
-import { LogArray } from "./log-array.ts";
-import { ReadCursor } from "./read-cursor.ts";
+import { CombinedFile } from "./combined-file.ts";
+import { capText } from "./line-splitter.ts";
+import { LineStore } from "./line-store.ts";
+import { LineWatches } from "./line-watches.ts";
+import type { LogFiles, LogKind } from "./log-files.ts";
+import type { LogPosition } from "./log-position.ts";
+import { search, type Search, type SearchOutcome } from "./search.ts";
 import { plainText } from "./terminal-text.ts";
 
 const STREAMS: readonly Stream[] = ["stdout", "stderr"];
 
-interface Watch {
-  matcher: LineMatcher;
-  settle: (outcome: LogLine | Error) => void;
+/** The lines that are still on a terminal's screen. Indexes count among them. */
+export interface ScreenLines {
+  lines: string[];
+  fullScreenFrom: number | undefined;
+  cursorLine: number;
 }
 
-/** Everything one process printed, as numbered lines: the finished ones, then each stream's unfinished one. */
+/** The part of a log that anyone may use. */
+export type LogReader = Pick<
+  ProcessLog,
+  | "first"
+  | "oldest"
+  | "last"
+  | "finished"
+  | "unfinished"
+  | "fullScreenFrom"
+  | "position"
+  | "countOf"
+  | "line"
+  | "text"
+  | "tail"
+  | "tailOf"
+  | "search"
+  | "saidOn"
+  | "describeFile"
+  | "fileFailure"
+>;
+
+/**
+ * Everything one process printed, as numbered lines: the finished ones, then the unfinished ones. Those are the open
+ * line of each pipe, or what is on a terminal's screen.
+ */
 export class ProcessLog {
-  readonly cursor = new ReadCursor();
-  /** Grows with every chunk, so a viewer can tell that nothing changed. */
-  version = 0;
-  private readonly array = new LogArray();
-  private readonly splitters: Record<Stream, LineSplitter>;
+  /** When output last came, in milliseconds since the spawn. */
+  lastOutputAt: number | undefined;
+  readonly watches: LineWatches;
+  private readonly files: LogFiles;
+  private readonly store: LineStore;
   private readonly arrivedAt: Record<Stream, number> = { stdout: 0, stderr: 0 };
-  private readonly watches = new Set<Watch>();
-  private unfinishedLines: LogLine[] | undefined;
+  private readonly readScreen: (() => ScreenLines) | undefined;
+  private combined: CombinedFile | undefined;
+  private open: { lines: LogLine[]; screen?: ScreenLines } = { lines: [] };
+  private isOpenCurrent = true;
 
-  /** `onLines` gets each run of whole lines. */
-  constructor(onLines?: (lines: Span) => void) {
-    const splitterFor = (stream: Stream): LineSplitter =>
-      new LineSplitter((lines) => {
-        const stored = this.array.append(stream, lines, this.arrivedAt[stream]);
-        onLines?.(stored);
-      });
-    this.splitters = { stdout: splitterFor("stdout"), stderr: splitterFor("stderr") };
+  constructor(files: LogFiles, readScreen?: () => ScreenLines) {
+    this.files = files;
+    this.store = new LineStore(files);
+    this.watches = new LineWatches(this.store, () => this.unfinished);
+    this.readScreen = readScreen;
+    this.addDraft("stdout");
   }
 
-  write(stream: Stream, chunk: Buffer, time: number): void {
+  write(stream: Stream, span: Span, time: number): void {
     const from = this.finished + 1;
-    this.arrivedAt[stream] = time;
-    this.splitters[stream].push(chunk);
-    this.changed();
-    // Before the shift, so that a flood cannot carry a line past a pattern.
-    if (this.isWatched) this.runWatches(stream, from);
-    this.array.shift();
+    const rest = this.readScreen ? this.commitScreenLines(span) : span;
+    this.store.write(stream, rest, time);
+    this.noteOutput(stream, time);
+    // Before the shift, so that a flood cannot carry a line past a pattern. A screen follows with `watchScreen`.
+    this.watches.check(from, () => (this.readScreen ? [] : this.unfinished));
+    this.store.shift();
   }
 
-  /** Finishes the unfinished lines. */
-  end(): void {
-    for (const stream of this.streamsByArrival()) this.splitters[stream].end();
-    this.watches.clear();
-    this.changed();
+  noteOutput(stream: Stream, time: number): void {
+    this.arrivedAt[stream] = this.lastOutputAt = time;
+    this.isOpenCurrent = false;
+    this.combined?.updateSoon();
   }
 
-  get isWatched(): boolean {
-    return this.watches.size > 0;
+  /** Looks at a terminal's screen after it has changed, which is too dear to do for each chunk. */
+  watchScreen(): void {
+    this.files.open("stdout")?.flushSoon();
+    const { unfinished } = this;
+    this.watches.check(this.finished + 1, () => unfinished);
   }
 
-  /** The number of the oldest line that can be read. */
+  /** Input is about to be sent, of which a terminal will echo this. */
+  noteInput(echoed: string): void {
+    const { unfinished, cursorLine } = this;
+    const screen = this.fullScreenFrom === undefined ? this.open.screen : undefined;
+    const blank = screen && { stream: "stdout" as const, ordinal: this.finished + screen.cursorLine + 1, text: "" };
+    const prompt = cursorLine ?? blank;
+    this.watches.answers.add(this.readScreen ? (prompt ? [prompt] : []) : unfinished, echoed);
+  }
+
+  /** Finishes the unfinished lines, and completes the files. */
+  async end(): Promise<void> {
+    for (const stream of this.streamsByArrival()) this.store.end(stream, this.arrivedAt[stream]);
+    this.isOpenCurrent = false;
+    await this.files.flush(this.combined?.update());
+  }
+
+  /** The number of the oldest line of the log array. */
   get first(): number {
     return Math.max(1, this.last - MAX_LOG_ENTRIES + 1);
+  }
+
+  /** The number from which on every line can be read. */
+  get oldest(): number {
+    return !this.files.failure && STREAMS.every((stream) => this.files.open(stream)?.holds(0)) ? 1 : this.first;
   }
 
   get last(): number {
@@ -66,40 +119,46 @@ export class ProcessLog {
   }
 
   get finished(): number {
-    return this.array.count;
+    return this.store.count;
   }
 
   get unfinished(): readonly LogLine[] {
-    if (this.unfinishedLines) return this.unfinishedLines;
-    const lines: LogLine[] = [];
-    for (const stream of this.streamsByArrival()) {
-      const raw = this.splitters[stream].unfinished();
-      const text = plainText(raw);
-      if (text === "") continue;
-      const [number, ordinal] = [this.finished + lines.length + 1, this.array.countOf[stream] + 1];
-      lines.push({ number, ordinal, time: this.arrivedAt[stream], stream, text, raw, unfinished: true });
-    }
-    return (this.unfinishedLines = lines);
+    if (!this.isOpenCurrent) this.open = this.readScreen ? this.screenLines(this.readScreen()) : this.pipeLines();
+    this.isOpenCurrent = true;
+    return this.open.lines;
   }
 
-  /** How many lines make a piece of work that is small enough to search in one go. */
-  get searchWindow(): number {
-    return Math.ceil(SEARCH_WINDOW_BYTES / this.array.meanLineBytes);
+  /** The line on which typed text would appear, unless it is empty. */
+  get cursorLine(): LogLine | undefined {
+    const line = this.unfinished.at(this.open.screen?.cursorLine ?? -1);
+    return line?.text.trim() ? line : undefined;
+  }
+
+  /** While a full-screen program shows, the number of its first row. */
+  get fullScreenFrom(): number | undefined {
+    const index = this.unfinished.length > 0 ? this.open.screen?.fullScreenFrom : undefined;
+    return index === undefined ? undefined : this.finished + index + 1;
+  }
+
+  get position(): LogPosition {
+    return { finished: this.finished, unfinished: this.unfinished };
+  }
+
+  get fileFailure(): string | undefined {
+    return this.files.failure;
   }
 
   countOf(stream: Stream): number {
-    return this.array.countOf[stream] + this.unfinished.filter((line) => line.stream === stream).length;
+    return this.store.index.linesOf[stream] + this.unfinished.filter((line) => line.stream === stream).length;
   }
 
-  /** `number` must lie between `first` and `last`, here and in `texts`. */
+  /** `number` must lie between 1 and `last`, here and in `text`. */
   line(number: number): LogLine {
-    return number > this.finished ? (this.unfinished[number - this.finished - 1] as LogLine) : this.array.line(number);
+    return number > this.finished ? (this.unfinished[number - this.finished - 1] as LogLine) : this.store.line(number);
   }
 
-  texts(from: number, to: number): string[] {
-    const texts = this.array.texts(from, Math.min(to, this.finished));
-    for (const { number, text } of this.unfinished) if (number >= from && number <= to) texts.push(text);
-    return texts;
+  text(number: number): string {
+    return number > this.finished ? this.line(number).text : this.store.batchAt(number).text(number);
   }
 
   tail(count: number): LogLine[] {
@@ -107,52 +166,92 @@ export class ProcessLog {
     return Array.from({ length: this.last - from + 1 }, (_, offset) => this.line(from + offset));
   }
 
-  tailOf(stream: Stream, count: number): string[] {
-    const newestFirst = this.unfinished.filter((line) => line.stream === stream).map((line) => line.text);
-    for (const text of this.array.newestOf(stream)) {
-      if (newestFirst.length >= count) break;
-      newestFirst.push(text);
+  /** One stream's lines, newest first, however far the other stream has pushed them back. */
+  *tailOf(stream: Stream, count: number): Generator<LogLine> {
+    const open = this.unfinished.filter((line) => line.stream === stream).slice(-count);
+    yield* open.reverse();
+    const { index } = this.store;
+    const newest = index.linesOf[stream];
+    for (
+      let ordinal = newest;
+      ordinal > Math.max(0, newest + open.length - Math.min(count, MAX_LOG_ENTRIES));
+      ordinal--
+    ) {
+      const number = index.numberOf(stream, ordinal);
+      if (number === undefined || !this.store.batchAt(number).bytes) return;
+      yield this.store.line(number);
     }
-    return newestFirst.slice(0, count).reverse();
   }
 
-  markAllRead(): void {
-    this.cursor.advance(this.finished, this.unfinished);
+  search(query: Search, visit: (line: LogLine) => boolean): Promise<SearchOutcome> {
+    return search(this.store, () => this.unfinished, query, visit);
   }
 
-  /** Calls `settle` once, with the next unread line that matches or the error of a runaway pattern. Returns a cancel. */
-  watch(matcher: LineMatcher, settle: Watch["settle"]): () => void {
-    const watch = { matcher, settle };
-    this.watches.add(watch);
-    return () => void this.watches.delete(watch);
+  /** A line's text without the prompt that a write answered and without the echo, or undefined if nothing is left. */
+  saidOn(line: LogLine): string | undefined {
+    return this.watches.answers.saidOn(line);
   }
 
-  private runWatches(stream: Stream, from: number): void {
-    const runs = this.array.runsAfter(from - 1);
-    const open = this.unfinished.find((line) => line.stream === stream);
-    if (open) runs.push(open.text);
-    const lineAt = (index: number): LogLine => (open && from + index > this.finished ? open : this.line(from + index));
-    for (const watch of [...this.watches]) {
-      let outcome: LogLine | Error | undefined;
-      try {
-        // Only the first can have been read, while it was unfinished.
-        outcome = watch.matcher
-          .findInRuns(runs, 2)
-          .map(lineAt)
-          .find((line) => this.cursor.isUnread(line));
-      } catch (error) {
-        outcome = error as Error;
-      }
-      if (outcome && this.watches.delete(watch)) watch.settle(outcome);
+  /** Names a file for a result, once it is up to date. */
+  async describeFile(kind: LogKind): Promise<string> {
+    if (kind === "combined") await this.files.flush(this.openCombined()?.update());
+    return this.files.flushAndDescribe(kind);
+  }
+
+  /** Builds the combined file at once. */
+  combinedPath(): string | undefined {
+    if (!this.combined) this.openCombined()?.buildSync();
+    if (this.readScreen) this.combined?.updateSoon();
+    return this.files.open("combined")?.path;
+  }
+
+  private openCombined(): CombinedFile | undefined {
+    const file = this.files.open("combined");
+    this.addDraft("combined");
+    return (this.combined ??= file && new CombinedFile(file, this.store));
+  }
+
+  private addDraft(kind: LogKind): void {
+    const file = this.readScreen && this.files.open(kind);
+    if (file) file.draft = (): string => this.unfinished.map(({ raw }) => `${raw}\n`).join("");
+  }
+
+  /** Lines that were seen on the screen keep the time at which they appeared there. Gives the bytes that remain. */
+  private commitScreenLines({ block, start, end }: Span): Span {
+    for (const { time } of this.open.lines.filter(({ number }) => number > this.finished)) {
+      const lineEnd = start + block.bytes.subarray(start, end).indexOf(LINE_FEED) + 1;
+      if (lineEnd === start) break;
+      this.store.write("stdout", { block, start, end: (start = lineEnd) }, time);
     }
+    return { block, start, end };
+  }
+
+  private screenLines(screen: ScreenLines): typeof this.open {
+    const before = new Map(this.open.lines.map((line) => [line.number, line]));
+    const lines = screen.lines.map((whole, index): LogLine => {
+      const number = this.finished + index + 1;
+      const raw = whole.length > MAX_LOG_LINE_BYTES / 3 ? capText(whole) : whole;
+      const old = before.get(number);
+      if (old?.raw === raw) return old;
+      const time = this.arrivedAt.stdout;
+      return { number, ordinal: number, time, stream: "stdout", text: plainText(raw), raw, unfinished: true };
+    });
+    return { lines, screen };
+  }
+
+  private pipeLines(): typeof this.open {
+    const lines: LogLine[] = [];
+    for (const stream of this.streamsByArrival()) {
+      const raw = this.store.splitters[stream].unfinished();
+      const text = plainText(raw);
+      if (text === "") continue;
+      const [number, ordinal] = [this.finished + lines.length + 1, this.store.index.linesOf[stream] + 1];
+      lines.push({ number, ordinal, time: Math.round(this.arrivedAt[stream]), stream, text, raw, unfinished: true });
+    }
+    return { lines };
   }
 
   private streamsByArrival(): readonly Stream[] {
     return this.arrivedAt.stderr < this.arrivedAt.stdout ? STREAMS.toReversed() : STREAMS;
-  }
-
-  private changed(): void {
-    this.version++;
-    this.unfinishedLines = undefined;
   }
 }

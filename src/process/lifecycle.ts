@@ -1,78 +1,83 @@
-import { EventEmitter } from "node:events";
-import { constants } from "node:os";
 import { KILL_FORCE_RESOLVE_MS, STOP_POLL_MAX_MS, WATCHER_INTERVAL_MS } from "../limits.ts";
-import type { LiveStatus, Stopper } from "../types.ts";
-import { until } from "../waiting.ts";
-import type { ProcessTree } from "./process-tree.ts";
+import { nameProcess } from "../os/process-table.ts";
+import type { ProcessTree } from "../os/process-tree.ts";
+import type { LiveStatus, NamedProcess, ShellExit, Stopper } from "../types.ts";
+import { Changes, shared, until } from "../waiting.ts";
+import { classify, isAnswerToStop, type Ending } from "./ending.ts";
 
-const CRASH_SIGNALS: ReadonlySet<string> = new Set(["SIGSEGV", "SIGABRT", "SIGBUS", "SIGFPE", "SIGILL"]);
+/** Members that last this long after their shell have a life of their own. */
+const OUTLIVE_MS = 300;
+const MAX_NAMED_ESCAPEES = 8;
 
-interface ShellExit {
-  code: number | null;
-  signal: NodeJS.Signals | null;
-}
-
-export interface Ending {
-  status: "exited" | "killed";
-  exitCode: number | null;
-  signal: string | null;
-  runtimeMs: number;
+export interface LifeOwner {
+  isServer: boolean;
+  isReady(): boolean;
+  /** Adopts the escaped descendants that listen on a port. */
+  adoptListeners(): Promise<void>;
+  onStatus(): void;
+  /** The shell has ended, and other members live on. */
+  onOutlived(): void;
+  /** Runs between the end of the tree and `onEnd`. */
+  wrapUp(): Promise<void>;
+  onEnd(): void;
 }
 
 /** Follows a tree from its spawn to its end, and brings that end about. */
-export class Lifecycle extends EventEmitter<{ change: []; end: [] }> {
+export class Lifecycle {
   liveStatus: LiveStatus = "running";
   stoppedBy: Stopper | null = null;
-  /** Whether a stop took SIGKILL. */
-  forced = false;
+  wasForced = false;
   /** Comes before `ending`, which also waits for the last output. */
   isTreeGone = false;
-  ending: Ending | undefined;
+  ending: (Ending & { runtimeMs: number }) | undefined;
+  /** How the shell ended, once other members have outlived it. */
+  outlivedShell: ShellExit | null = null;
+  leftRunning: NamedProcess[] = [];
+  /** Once the shell is gone, no event tells when the rest is: this looks now, and then ever more rarely. */
+  readonly check = shared(() => this.look());
   private readonly spawnedAt = performance.now();
-  private shellExit: ShellExit | undefined;
+  private readonly changes = new Changes();
+  private shell: { exit: ShellExit; at: number; mayHaveDaemonized: boolean } | undefined;
+  private stopSignal: NodeJS.Signals | undefined;
+  private pollMs = 1;
   private poll: NodeJS.Timeout | undefined;
   private readonly tree: ProcessTree;
-  private readonly wrapUp: () => Promise<void>;
+  private readonly owner: LifeOwner;
 
-  /** `wrapUp` runs between the end of the tree and the "end" event. */
-  constructor(tree: ProcessTree, wrapUp: () => Promise<void>) {
-    super();
-    this.setMaxListeners(0);
+  constructor(tree: ProcessTree, owner: LifeOwner) {
     this.tree = tree;
-    this.wrapUp = wrapUp;
+    this.owner = owner;
   }
 
-  get runtimeMs(): number {
-    return this.ending?.runtimeMs ?? performance.now() - this.spawnedAt;
+  get elapsedMs(): number {
+    return performance.now() - this.spawnedAt;
   }
 
   noteShellExit(exit: ShellExit): void {
-    this.shellExit = exit;
-    this.tree.shellExited();
+    const { isServer } = this.owner;
+    const mayHaveDaemonized = isServer && exit.code === 0 && !this.owner.isReady() && !this.stoppedBy;
+    // It has survived the stop, and now fails for a reason of its own.
+    if (this.liveStatus === "terminate_timeout" && !isAnswerToStop(exit)) this.stoppedBy = null;
+    this.shell = { exit, at: this.elapsedMs, mayHaveDaemonized };
+    this.pollMs = 1;
     void this.check();
   }
 
-  /** Once the shell is gone, no event tells when the rest is: look now, and then ever more rarely. */
-  async check(delayMs: number = 1): Promise<void> {
-    if (!this.shellExit || this.isTreeGone) return;
-    const isAlive = await this.tree.isAlive(this.stoppedBy !== null);
-    clearTimeout(this.poll);
-    if (!isAlive) return void this.finish(this.shellExit);
-    const maxDelayMs = this.liveStatus === "terminating" ? STOP_POLL_MAX_MS : WATCHER_INTERVAL_MS;
-    this.poll = setTimeout(() => void this.check(Math.min(delayMs * 1.5, maxDelayMs)), delayMs).unref();
-  }
-
-  /** Signals the tree and waits. Gives whether it ended in time; if not, the status is `terminate_timeout`. */
+  /** Signals the tree and waits. Gives whether it ended in time. */
   async kill(signal: NodeJS.Signals, timeoutMs: number, by: Stopper): Promise<boolean> {
     // A tree that has ended by itself keeps that reason, and gets no signal.
-    if (this.shellExit) await this.check();
-    if (this.beginStop(signal, by)) await this.tree.signal(signal);
-    void this.check();
-    await until(this, () => this.ending, { timeoutMs });
-    await this.check();
-    if (this.isTreeGone) await until(this, () => this.ending, { timeoutMs: KILL_FORCE_RESOLVE_MS });
-    else this.setStatus("terminate_timeout");
-    return this.ending !== undefined;
+    if (this.shell) await this.check();
+    const before = { status: this.liveStatus, stoppedBy: this.stoppedBy, signal: this.stopSignal };
+    if (this.beginStop(signal, by)) await this.signal(signal);
+    // The group goes first, so that a supervisor can stop its own children.
+    if (!(await this.endsWithin(timeoutMs / 2)) && signal === "SIGTERM") await this.tree.signalRest(signal);
+    if (!(await this.endsWithin(timeoutMs / 2))) await this.check();
+    if (this.isTreeGone) return this.endsWithin(KILL_FORCE_RESOLVE_MS);
+    if (this.stopSignal !== signal) return false;
+    if (signal === "SIGTERM" || signal === "SIGKILL") return (this.setStatus("terminate_timeout"), false);
+    // Other signals, such as SIGHUP, often ask for something else than an end.
+    [this.stoppedBy, this.stopSignal] = [before.stoppedBy, before.signal];
+    return (this.setStatus(before.status), false);
   }
 
   /** SIGTERM, then SIGKILL after the grace. Gives whether the tree ended. */
@@ -88,32 +93,67 @@ export class Lifecycle extends EventEmitter<{ change: []; end: [] }> {
   private beginStop(signal: NodeJS.Signals, by: Stopper): boolean {
     if (this.isTreeGone) return false;
     this.stoppedBy ??= by;
-    this.forced ||= signal === "SIGKILL";
+    this.wasForced ||= signal === "SIGKILL";
+    // A second SIGTERM during a stop makes many programs skip their cleanup.
+    if (signal !== this.stopSignal || this.liveStatus !== "terminating") this.tree.beginStop();
+    this.stopSignal = signal;
+    this.pollMs = 1;
     this.setStatus("terminating");
     return true;
+  }
+
+  private async signal(signal: NodeJS.Signals): Promise<void> {
+    await (signal === "SIGTERM" ? this.tree.signalNext(signal) : this.tree.signalRest(signal));
+    void this.check();
+  }
+
+  private async endsWithin(timeoutMs: number): Promise<boolean> {
+    return (await until(this.changes, () => this.ending && true, { timeoutMs })) === true;
+  }
+
+  private async look(): Promise<void> {
+    const { shell, tree } = this;
+    if (!shell || this.isTreeGone) return;
+    if (!(await tree.isAlive())) {
+      const escaped = await this.adoptDaemons(
+        shell.mayHaveDaemonized && (!this.owner.isReady() || !this.outlivedShell),
+      );
+      if (escaped) return this.finish(shell.exit, escaped);
+    }
+    const isStopping = this.liveStatus === "terminating";
+    if (isStopping && this.stopSignal) await tree.signalNext(this.stopSignal);
+    const outlivedMs = this.elapsedMs - shell.at;
+    if (!this.outlivedShell && !this.stoppedBy && outlivedMs > OUTLIVE_MS) {
+      this.outlivedShell = shell.exit;
+      this.owner.onOutlived();
+    }
+    this.pollMs = Math.min(this.pollMs * 1.5, isStopping ? STOP_POLL_MAX_MS : WATCHER_INTERVAL_MS);
+    clearTimeout(this.poll);
+    this.poll = setTimeout(() => void this.check(), this.pollMs).unref();
+  }
+
+  /** Gives the pids that have escaped, or undefined if the tree has members after all. */
+  private async adoptDaemons(adoptsAll: boolean): Promise<number[] | undefined> {
+    const escaped = await this.tree.survey();
+    if (escaped.length > 0 && adoptsAll) this.tree.adopt(escaped);
+    else if (escaped.length > 0 && this.owner.isServer) await this.owner.adoptListeners();
+    return this.tree.members?.length ? undefined : escaped.map(({ pid }) => pid);
   }
 
   private setStatus(status: LiveStatus): void {
     if (status === this.liveStatus) return;
     this.liveStatus = status;
-    this.emit("change");
+    this.owner.onStatus();
   }
 
-  private async finish(exit: ShellExit): Promise<void> {
-    if (this.isTreeGone) return;
+  private async finish(exit: ShellExit, escaped: number[]): Promise<void> {
+    clearTimeout(this.poll);
     this.isTreeGone = true;
-    const ending = classify(exit, this.stoppedBy !== null, this.runtimeMs);
-    await this.wrapUp();
+    const ending = { ...classify(exit, this.stoppedBy !== null), runtimeMs: this.elapsedMs };
+    this.leftRunning = await Promise.all(escaped.slice(0, MAX_NAMED_ESCAPEES).map(nameProcess));
+    await this.owner.wrapUp();
     this.ending = ending;
-    this.emit("end");
-    this.emit("change");
+    this.owner.onEnd();
+    this.changes.emit();
   }
-}
-
-/** A stop is a kill, whatever the code. A crash is a failure, with the code that a shell would give it. */
-function classify({ code, signal }: ShellExit, wasStopped: boolean, runtimeMs: number): Ending {
-  if (!wasStopped && signal && CRASH_SIGNALS.has(signal)) {
-    return { status: "exited", exitCode: 128 + constants.signals[signal], signal, runtimeMs };
-  }
-  return { status: wasStopped || signal ? "killed" : "exited", exitCode: code, signal, runtimeMs };
 }

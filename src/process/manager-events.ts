@@ -1,5 +1,9 @@
-import { MAX_SECONDS } from "../limits.ts";
 import type { ManagerEvent } from "../types.ts";
+import { MAX_TIMER_MS } from "../waiting.ts";
+import type { Run } from "./run.ts";
+
+/** `run` is missing when processes were removed. */
+export type ManagerListener = (event: ManagerEvent, run?: Run) => void;
 
 export interface SubscribeOptions {
   /** Whether Node keeps running for this listener while a process is alive. The default is true. */
@@ -7,7 +11,7 @@ export interface SubscribeOptions {
 }
 
 interface Subscription {
-  listener: (event: ManagerEvent) => void;
+  listener: ManagerListener;
   ref: boolean;
 }
 
@@ -21,7 +25,7 @@ export class ManagerEvents {
     this.isAnyAlive = isAnyAlive;
   }
 
-  subscribe(listener: Subscription["listener"], { ref = true }: SubscribeOptions = {}): () => void {
+  subscribe(listener: ManagerListener, { ref = true }: SubscribeOptions = {}): () => void {
     const subscription = { listener, ref };
     this.subscriptions.add(subscription);
     this.updateKeepAlive();
@@ -31,21 +35,21 @@ export class ManagerEvents {
     };
   }
 
-  emit(event: ManagerEvent): void {
+  readonly emit = (event: ManagerEvent, run?: Run): void => {
     for (const { listener } of [...this.subscriptions]) {
       try {
-        listener(event);
+        listener(event, run);
       } catch (error) {
         // A listener's fault must not leave a start or a stop half done.
         process.emitWarning(error as Error);
       }
     }
     this.updateKeepAlive();
-  }
+  };
 
   private updateKeepAlive(): void {
     clearInterval(this.keepAlive);
     const isWanted = [...this.subscriptions].some(({ ref }) => ref) && this.isAnyAlive();
-    this.keepAlive = isWanted ? setInterval(() => undefined, MAX_SECONDS * 1000) : undefined;
+    this.keepAlive = isWanted ? setInterval(() => undefined, MAX_TIMER_MS) : undefined;
   }
 }

@@ -1,37 +1,38 @@
 import type { LineMatcher } from "../logs/line-matcher.ts";
-import type { ProcessLog } from "../logs/process-log.ts";
 import type { LogLine } from "../types.ts";
+import { waitFor, type Subject } from "./conditions.ts";
 
-/** An alert pattern. It fires once, and again only after the log was read. A runaway pattern stays off. */
+/** An alert pattern. It fires once, and again only after it is re-armed. A runaway pattern stays off. */
 export class PatternAlarm {
-  /** The line that set it off, until a result covers that line. */
-  unreadMatch: LogLine | undefined;
-  private state: "armed" | "fired" | "off" = "fired";
-  private readonly log: ProcessLog;
-  private readonly matcher: LineMatcher;
+  match: LogLine | undefined;
+  private matcher: LineMatcher | undefined;
+  private armed: AbortController | undefined;
+  private readonly run: Subject;
   private readonly report: (outcome: LogLine | Error) => void;
 
-  constructor(log: ProcessLog, matcher: LineMatcher, report: (outcome: LogLine | Error) => void) {
-    this.log = log;
-    this.matcher = matcher;
+  constructor(run: Subject, report: (outcome: LogLine | Error) => void) {
+    this.run = run;
     this.report = report;
+  }
+
+  set(matcher: LineMatcher | undefined): void {
+    this.armed?.abort();
+    this.armed = undefined;
+    this.matcher = matcher;
     this.arm();
   }
 
-  noteRead(shown: readonly LogLine[]): void {
-    const match = this.unreadMatch;
-    const isMatch = ({ stream, ordinal }: LogLine): boolean => stream === match?.stream && ordinal === match.ordinal;
-    if (match && (this.log.cursor.position >= match.number || shown.some(isMatch))) this.unreadMatch = undefined;
-    this.arm();
-  }
-
-  private arm(): void {
-    if (this.state !== "fired") return;
-    this.state = "armed";
-    this.log.watch(this.matcher, (outcome) => {
-      this.state = outcome instanceof Error ? "off" : "fired";
-      if (!(outcome instanceof Error)) this.unreadMatch = outcome;
-      this.report(outcome);
-    });
+  arm(): void {
+    const { matcher, run } = this;
+    if (!matcher || this.armed || !run.isLive) return;
+    const { signal } = (this.armed = new AbortController());
+    const onMatch = (line: LogLine): void => {
+      this.match = line;
+      this.armed = undefined;
+    };
+    waitFor(run, { line: { matcher, since: run.log.position } }, { timeoutMs: Infinity, signal }, onMatch).then(
+      ({ match }) => match && this.report(match),
+      (error: unknown) => this.report(error as Error),
+    );
   }
 }

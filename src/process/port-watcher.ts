@@ -1,81 +1,74 @@
-import { MAX_LISTED_PORTS, PORT_LOOK_BUSY_MS, PORT_LOOK_FIRST_MS, PORT_LOOK_LAST_MS } from "../limits.ts";
-import { shared } from "../waiting.ts";
-import { systemListeners, type ListenerSource, type Listeners } from "./ports.ts";
-import type { ProcessTree } from "./process-tree.ts";
+import {
+  LAST_CHECK_MS,
+  PORT_CHECK_BUSY_MS,
+  PORT_CHECK_FIRST_MS,
+  PORT_POLL_MS,
+  WATCHER_INTERVAL_MS,
+} from "../limits.ts";
+import type { TreePorts } from "./tree-ports.ts";
 
-/** What is known of the ports that one tree listens on. */
-export class TreePorts {
-  private all: number[] = [];
-  /** False when the system, or a member that runs as another user, could not be asked. */
-  isComplete = true;
-  private key: string | undefined;
-  private readonly tree: ProcessTree;
-  private readonly onChange: () => void;
+/** A look at a tree with thousands of sockets takes long, so the pause after it is this many times as long. */
+const REST_FACTOR = 20;
 
-  constructor(tree: ProcessTree, onChange: () => void) {
-    this.tree = tree;
-    this.onChange = onChange;
-  }
-
-  get listed(): number[] {
-    return this.all.slice(0, MAX_LISTED_PORTS);
-  }
-
-  /** 0 stands for any port. */
-  has(port: number): boolean {
-    return port === 0 ? this.all.length > 0 : this.all.includes(port);
-  }
-
-  async update(listeners: Listeners | undefined): Promise<void> {
-    if (listeners && listeners.key === this.key) return;
-    const pids = listeners && (await this.tree.pids());
-    const found = pids ? await Promise.all(pids.map((pid) => listeners.portsOf(pid))) : [undefined];
-    const ports = [...new Set(found.flatMap((each) => each ?? []))].sort((a, b) => a - b);
-    this.key = listeners?.key;
-    this.isComplete = !found.includes(undefined);
-    if (ports.join() === this.all.join()) return;
-    this.all = ports;
-    this.onChange();
-  }
-}
-
-/** Keeps the ports of all trees current with one look at the system: soon after activity, ever more rarely, then never. */
+/** Decides when one tree's ports are looked at: soon after activity, then ever more rarely, then never. */
 export class PortWatcher {
-  /** Looks now. */
-  readonly refresh: () => Promise<void>;
   private timer: NodeJS.Timeout | undefined;
   private delayMs = Infinity;
-  private readonly trees: () => TreePorts[];
+  private isStopped = false;
+  private readonly ports: TreePorts;
+  private readonly isWaitedFor: () => boolean;
 
-  constructor(trees: () => TreePorts[], source: ListenerSource = systemListeners) {
-    this.trees = trees;
-    this.refresh = shared(async () => {
-      const live = trees();
-      const listeners = live.length > 0 ? await source() : undefined;
-      await Promise.all(live.map((ports) => ports.update(listeners)));
-    });
+  constructor(ports: TreePorts, isWaitedFor: () => boolean) {
+    this.ports = ports;
+    this.isWaitedFor = isWaitedFor;
+    this.lookIn(ports.isAwaited ? PORT_POLL_MS : PORT_CHECK_FIRST_MS);
   }
 
-  noteSpawn(): void {
-    this.lookIn(PORT_LOOK_FIRST_MS);
-  }
-
-  noteOutput(): void {
-    if (this.delayMs > PORT_LOOK_BUSY_MS) this.lookIn(PORT_LOOK_BUSY_MS);
+  /** For output, and for the start of a wait. */
+  noteActivity(): void {
+    const delayMs = this.isUrgent ? PORT_POLL_MS : PORT_CHECK_BUSY_MS;
+    if (this.delayMs > delayMs) this.lookIn(delayMs);
   }
 
   stop(): void {
+    this.isStopped = true;
     clearTimeout(this.timer);
-    this.delayMs = Infinity;
+    this.ports.stop();
+  }
+
+  private get isUrgent(): boolean {
+    return this.ports.isAwaited && this.isWaitedFor();
   }
 
   private lookIn(delayMs: number): void {
-    this.stop();
-    if (delayMs > PORT_LOOK_LAST_MS || this.trees().length === 0) return;
     this.delayMs = delayMs;
-    this.timer = setTimeout(() => {
-      void this.refresh();
-      this.lookIn(delayMs * 2);
-    }, delayMs).unref();
+    this.after(delayMs, () => void this.look());
+  }
+
+  private async look(): Promise<void> {
+    const [began, delayMs] = [performance.now(), this.delayMs];
+    // Output cannot bring the next look forward until this one has had its rest.
+    this.delayMs = 0;
+    await this.ports.update();
+    if (this.isUrgent) return this.lookIn(PORT_POLL_MS);
+    const nextMs = Math.min(delayMs * 2, this.ports.isAwaited ? WATCHER_INTERVAL_MS : Infinity);
+    const restMs = Math.min((performance.now() - began) * REST_FACTOR, WATCHER_INTERVAL_MS);
+    if (restMs > Math.max(nextMs, PORT_CHECK_BUSY_MS)) this.after(restMs, () => this.lookIn(nextMs));
+    else if (nextMs <= LAST_CHECK_MS) this.lookIn(nextMs);
+    else this.watchSockets();
+  }
+
+  /** An app that dies under its reloader may print nothing. */
+  private watchSockets(): void {
+    this.delayMs = Infinity;
+    if (!this.ports.isWatchable) return;
+    this.after(WATCHER_INTERVAL_MS, () =>
+      this.ports.hasClosedSocket ? this.lookIn(PORT_POLL_MS) : this.watchSockets(),
+    );
+  }
+
+  private after(delayMs: number, step: () => void): void {
+    clearTimeout(this.timer);
+    if (!this.isStopped) this.timer = setTimeout(step, delayMs).unref();
   }
 }

@@ -1,43 +1,36 @@
-import { PORT_POLL_MS, WATCHER_INTERVAL_MS } from "../limits.ts";
-import type { ProcessLog } from "../logs/process-log.ts";
-import type { LaunchPlan } from "./launch-plan.ts";
+import { PORT_WAIT_MS } from "../limits.ts";
+import { LOG_START } from "../logs/log-position.ts";
+import type { LogLine } from "../types.ts";
+import type { Subject } from "./conditions.ts";
+import type { Conditions } from "./definition.ts";
+import type { Startup } from "./run.ts";
 
-/** The process, as its detector sees it. */
-export interface Starter {
-  log: ProcessLog;
-  /** Milliseconds since the spawn. */
-  now(): number;
-  listensOn(port: number): Promise<boolean>;
-  onReady(): void;
-  onRunaway(error: Error): void;
-}
+type Condition = "silence" | "pattern" | "port";
 
 /** Decides when a process has started: after a silence, or once its pattern and its port both hold. */
-export class StartupDetector {
-  /** Milliseconds from the spawn to the moment it was ready. */
+export class StartupDetector implements Startup {
   readyAt: number | undefined;
-  /** The longest gap between two outputs before then. */
   maxGapMs = 0;
-  readonly pending = new Set<"silence" | "pattern" | "port">();
+  match: LogLine | undefined;
+  failure: Error | undefined;
+  readonly pending = new Set<Condition>();
   private lastOutputAt: number | undefined;
-  private waiters = 0;
   private timer: NodeJS.Timeout | undefined;
   private isStopped = false;
-  private readonly plan: LaunchPlan;
-  private readonly starter: Starter;
+  private readonly conditions: Conditions;
+  private readonly run: Pick<Subject, "log" | "elapsedMs">;
+  private readonly onChange: (failure?: Error) => void;
 
-  constructor(plan: LaunchPlan, starter: Starter) {
-    this.plan = plan;
-    this.starter = starter;
-    const { readyPattern, readyPort } = plan;
+  constructor(conditions: Conditions, run: StartupDetector["run"], onChange: StartupDetector["onChange"]) {
+    this.conditions = conditions;
+    this.run = run;
+    this.onChange = onChange;
+    const { readyPattern, readyPort } = conditions;
     if (readyPattern) {
       this.pending.add("pattern");
-      starter.log.watch(readyPattern, (outcome) => {
-        if (outcome instanceof Error) this.dropPattern(outcome);
-        else this.meet("pattern");
-      });
+      run.log.watches.watch({ matcher: readyPattern, since: LOG_START }, (outcome) => this.onPattern(outcome));
     }
-    if (readyPort !== undefined) this.awaitPort(readyPort, PORT_POLL_MS);
+    if (readyPort !== undefined) this.pending.add("port");
     if (this.pending.size === 0) this.awaitSilence();
   }
 
@@ -47,14 +40,11 @@ export class StartupDetector {
     this.lastOutputAt = now;
   }
 
-  /** The port is polled quickly only while someone waits. */
-  async whileWaiting<T>(wait: Promise<T>): Promise<T> {
-    this.waiters++;
-    try {
-      return await wait;
-    } finally {
-      this.waiters--;
-    }
+  meet(condition: Condition): void {
+    if (!this.pending.delete(condition) || this.pending.size > 0 || this.isStopped) return;
+    clearTimeout(this.timer);
+    this.readyAt = this.run.elapsedMs;
+    this.onChange();
   }
 
   stop(): void {
@@ -63,43 +53,29 @@ export class StartupDetector {
   }
 
   private get silenceLeftMs(): number {
-    return (this.lastOutputAt ?? 0) + this.plan.quietMs - this.starter.now();
+    return (this.lastOutputAt ?? 0) + this.conditions.quietMs - this.run.elapsedMs;
   }
 
-  /** One timer for each silence that might have been, not one for each chunk. */
+  /** Re-arms one timer when it fires, to avoid a timer for each chunk. */
   private awaitSilence(): void {
     this.pending.add("silence");
-    // The immediate lets output be read that was waiting while pi was busy.
-    this.after(this.silenceLeftMs, () =>
-      setImmediate(() => (this.silenceLeftMs > 0 ? this.awaitSilence() : this.meet("silence"))),
-    );
+    this.after(this.silenceLeftMs, () => (this.silenceLeftMs > 0 ? this.awaitSilence() : this.meet("silence")));
   }
 
-  private awaitPort(port: number, delayMs: number): void {
-    this.pending.add("port");
-    const poll = async (): Promise<void> => {
-      if (await this.starter.listensOn(port)) this.meet("port");
-      else if (this.waiters > 0) this.awaitPort(port, PORT_POLL_MS);
-      else this.awaitPort(port, Math.min(delayMs * 2, WATCHER_INTERVAL_MS));
-    };
-    this.after(delayMs, () => void poll());
-  }
-
-  private dropPattern(error: Error): void {
-    this.pending.delete("pattern");
-    if (this.plan.readyPort === undefined) this.awaitSilence();
-    this.starter.onRunaway(error);
+  private onPattern(outcome: LogLine | Error): void {
+    if (outcome instanceof Error) {
+      if (this.conditions.readyPort === undefined) this.awaitSilence();
+      this.onChange((this.failure = outcome));
+    } else {
+      this.match = outcome;
+      // Models fill in 0 for a number that they mean to leave out.
+      if (this.conditions.readyPort === 0) this.after(PORT_WAIT_MS, () => this.meet("port"));
+    }
     this.meet("pattern");
   }
 
-  private meet(condition: "silence" | "pattern" | "port"): void {
-    this.pending.delete(condition);
-    if (this.pending.size > 0 || this.isStopped) return;
-    this.readyAt = this.starter.now();
-    this.starter.onReady();
-  }
-
+  /** The immediate lets output be read that was waiting while pi was busy. */
   private after(delayMs: number, step: () => void): void {
-    if (!this.isStopped) this.timer = setTimeout(step, Math.max(0, Math.ceil(delayMs))).unref();
+    if (!this.isStopped) this.timer = setTimeout(() => setImmediate(step), Math.max(0, Math.ceil(delayMs))).unref();
   }
 }

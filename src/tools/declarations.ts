@@ -1,14 +1,15 @@
 import { Type, type Static, type TObject, type TOptional, type TProperties, type TSchema } from "@sinclair/typebox";
 import {
+  DEFAULT_REPLY_SECONDS,
   DEFAULT_START_DELAY,
   DEFAULT_TIMEOUT_SECONDS,
-  MAX_LOG_ENTRIES,
+  DEFAULT_WAIT_SECONDS,
   SIGKILL_DELAY_MS,
-  TERMINATE_TIMEOUT_MS,
 } from "../limits.ts";
 import type { ProcessAction } from "../types.ts";
+import { mendArguments } from "./arguments.ts";
 
-// All that the model is told about the tools. Every request pays for these words, and pi's start for this file alone.
+// All that the model is told about the tools. Every request pays for these words.
 // Ranges are checked in code, where the error can name the next step.
 
 export interface ToolDeclaration<Parameters extends TSchema = TObject> {
@@ -18,6 +19,8 @@ export interface ToolDeclaration<Parameters extends TSchema = TObject> {
   promptSnippet?: string;
   promptGuidelines?: string[];
   parameters: Parameters;
+  /** What a codemode script gets: the fields of `details`, and the text. */
+  outputSchema: TSchema;
   annotations: { readOnlyHint: boolean; destructiveHint: boolean; openWorldHint: boolean };
   prepareArguments: (args: unknown) => Static<Parameters>;
 }
@@ -32,108 +35,137 @@ function optional<Schema extends TSchema>(make: (options: object) => Schema) {
 const text = optional((options) => Type.String(options));
 const number = optional((options) => Type.Number(options));
 const flag = optional((options) => Type.Boolean(options));
+const texts = optional((options) => Type.Array(Type.String(), options));
+
+const [STRING, NUMBER, BOOLEAN] = [Type.String(), Type.Number(), Type.Boolean()];
+const INFO = Type.Object({
+  ...{ id: STRING, name: STRING, pid: NUMBER, command: STRING, cwd: STRING, status: STRING, running: BOOLEAN },
+  ...{ startupComplete: BOOLEAN, waitingForInput: BOOLEAN, notListening: BOOLEAN, ports: Type.Array(NUMBER) },
+  ...{ uptimeSec: NUMBER, logLines: NUMBER, exitCode: Type.Union([NUMBER, Type.Null()]) },
+});
+const STARTUP_OUTPUT = {
+  ...{ id: STRING, name: STRING, pid: NUMBER, outcome: STRING, ports: Type.Array(NUMBER) },
+  ...{ startupTime: NUMBER, maxDelay: NUMBER, logs: STRING },
+};
 
 function declare<Properties extends TProperties>(
-  about: Omit<ToolDeclaration, "label" | "parameters" | "prepareArguments">,
+  about: Omit<ToolDeclaration, "label" | "parameters" | "prepareArguments" | "outputSchema">,
   properties: Properties,
+  output: TProperties,
 ): ToolDeclaration<TObject<Properties>> {
-  // Strict providers send null for what they leave out, and pi 0.74 would turn that into "null", 0 or false.
-  const prepareArguments = (args: unknown): Static<TObject<Properties>> =>
-    Object.fromEntries(Object.entries(args ?? {}).filter(([, value]) => value !== null)) as Static<TObject<Properties>>;
-  return { ...about, label: about.name, parameters: Type.Object(properties), prepareArguments };
+  const parameters = Type.Object(properties);
+  const prepareArguments = (args: unknown): Static<typeof parameters> =>
+    mendArguments(args, parameters as TObject) as Static<typeof parameters>;
+  return {
+    ...about,
+    label: about.name,
+    parameters,
+    prepareArguments,
+    outputSchema: Type.Object({ text: STRING, ...output }),
+  };
 }
+
+const TTY = "Run in a terminal: for prompts, REPLs, full-screen programs and buffered output";
 
 export const START_PROCESS = declare(
   {
     name: "start_process",
     description:
-      "Start a server or watcher and return its boot output once it is ready. You are alerted if it later fails.",
-    promptSnippet: "Start a dev server or watcher and wait until it is ready",
+      "Start a server, watcher or interactive program. Returns its output once it is ready or asks for input. You are woken if it ends.",
+    promptSnippet: "Start a server, watcher or REPL",
     promptGuidelines: [
-      "Run servers and watchers with start_process, never with & or nohup in bash. Pass ready_port (0 if unknown) for a server, ready_pattern for a watcher or docker compose.",
+      "Run servers, watchers and anything that asks questions with start_process, not bash. Pass ready_port for a server, ready_pattern for a watcher or docker compose.",
     ],
     annotations: RUNS_COMMANDS,
   },
   {
-    name: Type.String({ description: "Unique name" }),
-    command: Type.String({ description: "Shell command" }),
+    name: Type.String(),
+    command: Type.String({ description: "Shell command; set variables in it" }),
     cwd: text(),
+    tty: flag(TTY),
     ready_pattern: text("Ready when a line matches this regex"),
-    ready_port: number("Ready when it listens on this TCP port; 0 = any"),
-    start_delay: number(`Otherwise, ready after this many silent seconds (default ${DEFAULT_START_DELAY})`),
-    timeout: number(`Seconds to wait (default ${DEFAULT_TIMEOUT_SECONDS}); it runs on afterwards`),
-    alert_pattern: text("Alert me when a later line matches this regex"),
-    stop_timeout: number(`Seconds from SIGTERM to SIGKILL (default ${SIGKILL_DELAY_MS / 1000})`),
+    ready_port: number("Ready when it listens on this port; 0 = any"),
+    start_delay: number(`Otherwise, after this many silent seconds (${DEFAULT_START_DELAY})`),
+    timeout: number(`Seconds to wait (${DEFAULT_TIMEOUT_SECONDS}); it runs on`),
+    alert_pattern: text("Wake me when a line matches this regex"),
+    stop_timeout: number(`Seconds until SIGKILL (${SIGKILL_DELAY_MS / 1000})`),
   },
+  STARTUP_OUTPUT,
 );
 
 const LIST_PROCESSES = declare(
-  { name: "list_processes", description: "List managed processes with their state and ports.", annotations: READS },
+  { name: "list_processes", description: "List managed processes with state and ports.", annotations: READS },
   {},
+  { processes: Type.Array(INFO), count: NUMBER },
 );
 
 export const KILL_PROCESS = declare(
   {
     name: "kill_process",
-    description: "Stop a process and its children (SIGTERM, then SIGKILL), and remove it and its logs.",
+    description: "Stop a process and its children, by force if need be, and drop its log.",
     annotations: STOPS,
   },
   { name: Type.String() },
+  { name: STRING, pid: NUMBER, totalRuntime: NUMBER },
 );
 
 export const PROCESS_LOGS = declare(
   {
     name: "process_logs",
-    description: `Read or wait for a process's output (last ${MAX_LOG_ENTRIES} lines). Use at most one of head, tail, start/end; grep combines with any.`,
-    promptSnippet: "Read or wait for the output of a managed process",
-    promptGuidelines: [
-      "Never sleep or poll for a process: after an edit or a write, call process_logs with waitFor; to catch up, with unread.",
-    ],
+    description:
+      "Read or wait for output. unread and waitFor fold repeats and keep rare lines; the rest give exact rows. One of head, tail, start/end; grep combines with any.",
+    promptSnippet: "Read or wait for a process's output",
+    promptGuidelines: ["Never sleep or poll: after an edit call process_logs with waitFor; to catch up, with unread."],
     annotations: READS,
   },
   {
     name: Type.String(),
-    unread: flag("Only lines you have not seen"),
-    waitFor: text("Return the unread lines once one matches this regex, or the process ends"),
-    timeout: number(`Seconds for waitFor (default ${DEFAULT_TIMEOUT_SECONDS})`),
+    unread: flag("Only what you have not seen"),
+    waitFor: text("Like unread, once a line matches this regex"),
+    timeout: number(`Seconds for waitFor (${DEFAULT_TIMEOUT_SECONDS})`),
     head: number("First N lines"),
     tail: number("Last N lines"),
-    start: number("First line number, from 1"),
-    end: number("Last line number"),
-    grep: text("Regex filter"),
+    start: number("Line number"),
+    end: number(),
+    grep: text("Regex, over the whole log"),
+    context: number("Lines around each match"),
     grepLiteral: flag(),
     grepIgnoreCase: flag(),
   },
+  { logs: STRING, totalLines: NUMBER, returnedLines: NUMBER },
 );
 
 export const RESTART_PROCESS = declare(
   {
     name: "restart_process",
     description:
-      "Stop a process and start it again, like start_process. Keeps its cwd and alerts, and its ready conditions unless the command changes.",
+      "Stop and start again, like start_process. Keeps its settings; a new command drops the ready conditions.",
     annotations: RUNS_COMMANDS,
   },
   {
     name: Type.String(),
-    command: text("Default: the previous command"),
+    command: text(),
+    tty: flag(),
     ready_pattern: text(),
     ready_port: number(),
     start_delay: number(),
     timeout: number(),
   },
+  STARTUP_OUTPUT,
 );
 
-const ACTIONS: ProcessAction[] = ["start", "list", "output", "logs", "kill", "clear", "write"];
+const ACTIONS: ProcessAction[] = ["start", "wait", "write", "alert", "list", "output", "logs", "kill", "clear"];
 
 export const PROCESS = declare(
   {
     name: "process",
     description:
-      "Background jobs. start (name, command) returns at once and alerts you when the job ends; list; output (id): recent lines; " +
-      `logs (id): log file paths; kill (id): SIGTERM, waits ${TERMINATE_TIMEOUT_MS / 1000}s; clear: remove finished jobs; write (id, input): send to stdin.`,
-    promptSnippet: "Run builds and tests in the background; write to a process's stdin",
+      "Background jobs, and input to any process. start (name, command): returns at once. wait (id, or the first job to end): result and digest. " +
+      "write (id, input and/or keys): returns the reply. alert (id): change alert settings. output (id): last lines. logs (id): file paths. " +
+      "kill (id): SIGTERM only. list. clear: drop finished ones.",
+    promptSnippet: "Run builds and tests in the background; answer prompts",
     promptGuidelines: [
-      "Run long builds and tests with process start and alertOnSuccess, then carry on or end your turn: the alert wakes you.",
+      "Run long builds and tests with process start. Then call process wait, or set alertOnSuccess and end your turn.",
     ],
     annotations: RUNS_COMMANDS,
   },
@@ -143,13 +175,24 @@ export const PROCESS = declare(
     name: text(),
     command: text(),
     cwd: text(),
+    tty: flag(),
     id: text("proc_N or name"),
-    input: text("Sent as is; end lines with \\n"),
-    end: flag("Close stdin after the write"),
-    alertOnSuccess: flag("Default false"),
+    input: text("Text; end a line with \\n"),
+    keys: texts("Sent after input: Enter, Down, Tab, Escape, C-c, q"),
+    end: flag("Then close stdin"),
+    waitFor: text("write: wait for this regex"),
+    timeout: number(`Seconds: write ${DEFAULT_REPLY_SECONDS}, wait ${DEFAULT_WAIT_SECONDS}`),
+    alertOnSuccess: flag("Wake me; default false"),
     alertOnFailure: flag("Default true"),
-    alertOnKill: flag("On an outside signal; default false"),
-    alertOnPattern: text("Alert when a line matches this regex"),
+    alertOnKill: flag("Default: as alertOnSuccess"),
+    alertOnPattern: text("Regex"),
+  },
+  {
+    ...{ action: STRING, success: BOOLEAN, message: STRING, outcome: text(), logs: text(), cleared: number() },
+    process: Type.Optional(INFO),
+    processes: Type.Optional(Type.Array(INFO)),
+    output: Type.Optional(Type.Object({ stdout: Type.Array(STRING), stderr: Type.Array(STRING), status: STRING })),
+    logFiles: Type.Optional(Type.Object({ stdoutFile: STRING, stderrFile: STRING, combinedFile: STRING })),
   },
 );
 

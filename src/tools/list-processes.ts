@@ -1,12 +1,13 @@
-import { describeEnding, formatSeconds, oneLine } from "../format.ts";
-import type { ListProcessesResult, ProcessInfo } from "../types.ts";
-import { NO_PROCESSES, listing } from "./listing.ts";
-import { toolResult, type ToolCall, type ToolResult } from "./tool-call.ts";
+import { describeState, formatSeconds, oneLine } from "../format.ts";
+import type { ListProcessesResult } from "../types.ts";
+import { NO_PROCESSES, listing } from "./results/listing.ts";
+import { describeLeftRunning } from "./results/wording.ts";
+import type { Answer, ToolCall } from "./tool-call.ts";
 
 const MAX_NAME_COLUMN = 24;
 
-export async function listProcesses(_params: unknown, call: ToolCall): Promise<ToolResult<ListProcessesResult>> {
-  const processes = await listing(call);
+export async function listProcesses(_params: unknown, call: ToolCall): Promise<Answer<ListProcessesResult>> {
+  const { processes, told, note } = await listing(call);
   const column = Math.min(MAX_NAME_COLUMN, Math.max(...processes.map(({ name }) => oneLine(name).length)));
   const rows = processes.map((info) =>
     [
@@ -14,15 +15,12 @@ export async function listProcesses(_params: unknown, call: ToolCall): Promise<T
       oneLine(info.command),
       `uptime: ${formatSeconds(info.uptimeSec * 1000)}`,
       `${info.logLines} lines`,
-      stateOf(info),
-      ...(info.ports.length > 0 ? [`ports: ${info.ports.join(", ")}`] : []),
-    ].join(" | "),
+      describeState(info),
+      info.ports.length > 0 && `ports: ${info.ports.join(", ")}`,
+      describeLeftRunning(info),
+    ]
+      .filter(Boolean)
+      .join(" | "),
   );
-  return toolResult({ processes, count: processes.length }, rows.join("\n") || NO_PROCESSES);
-}
-
-function stateOf(info: ProcessInfo): string {
-  if (!info.running) return describeEnding(info);
-  if (info.status !== "running") return info.status;
-  return info.startupComplete ? "ready" : "starting";
+  return { details: { processes, count: processes.length }, parts: [rows.join("\n") || NO_PROCESSES, note], told };
 }

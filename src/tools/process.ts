@@ -1,111 +1,144 @@
-import { formatLabel, formatRuntime, oneLine, plural } from "../format.ts";
-import { TERMINATE_TIMEOUT_MS } from "../limits.ts";
-import type { ProcessAction, ProcessInfo, ProcessesDetails } from "../types.ts";
-import { unlessAborted } from "../waiting.ts";
-import type { ProcessesParamsType } from "./declarations.ts";
-import { formatOutput, formatStatus, type OutputLimits } from "./format-output.ts";
-import { NO_PROCESSES, fitInfos, listing } from "./listing.ts";
-import { resolveCwd, tellEnding, tellPreviousRun, toolResult, type ToolCall, type ToolResult } from "./tool-call.ts";
+import { describeState, formatLabel, formatRuntime, oneLine } from "../format.ts";
+import { RESULT_FRAME_BYTES, TERMINATE_TIMEOUT_MS } from "../limits.ts";
+import type { Definition } from "../process/definition.ts";
+import type { AlertSettings, ProcessAction, ProcessInfo, ProcessesDetails } from "../types.ts";
+import { missing, need, type ActionAnswer, type ActionCall } from "./actions/action.ts";
+import { wait } from "./actions/wait.ts";
+import { write } from "./actions/write.ts";
+import type { ProcessesParamsType as Params } from "./declarations.ts";
+import { formatOutput, formatStatus } from "./results/format-output.ts";
+import { NO_PROCESSES, fitInfos, listing } from "./results/listing.ts";
+import {
+  describeEndingInFull,
+  describeLeftRunning,
+  describePreviousRun,
+  describeWakes,
+  needsAttention,
+} from "./results/wording.ts";
+import { resolveCwd, runNamed, untilEscape, type Answer } from "./tool-call.ts";
 
-type Call = ToolCall & OutputLimits;
-/** `body` follows the message in the text; `details` has the same in fields. */
-type Answer = Omit<ProcessesDetails, "action" | "success"> & { success?: boolean; body?: string };
-type Action = (params: ProcessesParamsType, call: Call) => Answer | Promise<Answer>;
+type Action = (params: Params, call: ActionCall) => ActionAnswer | Promise<ActionAnswer>;
 
-const ACTIONS: Record<ProcessAction, Action> = { start, list, output, logs, kill, clear, write };
+const ACTIONS: Record<ProcessAction, Action> = { start, list, output, logs, kill, clear, write, wait, alert };
+/** The actions that use each of the arguments that a model might count on elsewhere. */
+const USED_BY: Partial<Record<keyof Params, ProcessAction[]>> = {
+  ...{ input: ["write"], keys: ["write"], waitFor: ["write", "wait"], timeout: ["write", "wait"] },
+  ...{ command: ["start"], tty: ["start"], alertOnSuccess: ["start", "alert"], alertOnPattern: ["start", "alert"] },
+};
 
-export async function runProcessAction(params: ProcessesParamsType, call: Call): Promise<ToolResult<ProcessesDetails>> {
+export async function runProcessAction(params: Params, call: ActionCall): Promise<Answer<ProcessesDetails>> {
   const { action } = params;
   if (!Object.hasOwn(ACTIONS, action)) throw new Error(`action must be one of: ${Object.keys(ACTIONS).join(", ")}.`);
-  const { body, ...answer } = await ACTIONS[action](params, call);
-  if (answer.process) [answer.process] = fitInfos([answer.process]);
-  return toolResult({ action, success: true, ...answer }, answer.message, body);
+  const { details, parts, ...rest } = await ACTIONS[action](params, call);
+  if (details.process)
+    [details.process] = fitInfos([details.process], details.logs ? RESULT_FRAME_BYTES / 2 : undefined);
+  const ignored = Object.entries(params).flatMap(([key, value]) =>
+    value && String(value) && USED_BY[key as keyof Params]?.includes(action) === false ? key : [],
+  );
+  const note = ignored.length > 0 && `[Action "${action}" ignores: ${ignored.join(", ")}]`;
+  return { ...rest, details: { action, success: true, ...details }, parts: [...parts, note] };
 }
 
-function need(params: ProcessesParamsType, key: "name" | "command" | "id" | "input"): string {
-  const value = params[key];
-  if (typeof value !== "string") throw new Error(`Missing required parameter "${key}" for action "${params.action}".`);
-  return value;
+function alertSettingsOf({ alertOnSuccess, alertOnFailure, alertOnKill, alertOnPattern }: Params): AlertSettings {
+  return { alertOnSuccess, alertOnFailure, alertOnKill, alertOnPattern };
 }
 
-async function start(params: ProcessesParamsType, call: Call): Promise<Answer> {
-  const { alertOnSuccess, alertOnFailure, alertOnKill, alertOnPattern } = params;
-  const [name, command] = [need(params, "name"), need(params, "command")];
-  const options = {
-    alertOnSuccess,
-    alertOnFailure,
-    alertOnKill,
-    alertOnPattern,
+async function start(params: Params, call: ActionCall): Promise<ActionAnswer> {
+  const [name, command, cwd] = [need(params, "name"), need(params, "command"), resolveCwd(call, params.cwd)];
+  const definition: Definition = {
+    name,
+    command,
+    cwd,
+    kind: "job",
+    tty: params.tty,
     startDelay: 0,
-    shell: call.getShell?.(),
+    ...alertSettingsOf(params),
   };
-  const record = await call.manager.spawn(name, command, resolveCwd(call, params.cwd), options);
-  const process = record.info();
+  const run = await call.manager.start(definition, call);
+  const [info, { previous }, wakes] = [run.info(), run, describeWakes(run, call)];
   const rows = [
-    `Started "${oneLine(name)}" (${record.id}, PID: ${record.pid})`,
-    `Logs: ${await record.files.mention("stdout")}`,
+    `Started "${oneLine(name)}" (${run.id}, PID: ${info.pid})`,
+    `Logs: ${await run.log.describeFile("stdout")}`,
   ];
-  if (record.previous) rows.push(await tellPreviousRun(record.previous));
-  return { message: rows.join("\n"), process };
+  if (previous) rows.push(await describePreviousRun(previous));
+  const message = rows.join("\n");
+  return {
+    details: { message, process: info },
+    parts: [message, wakes],
+    told: previous ? [{ info }, { info: previous.info }] : [{ info }],
+  };
 }
 
-async function list(_params: ProcessesParamsType, call: Call): Promise<Answer> {
-  const processes = await listing(call);
+async function list(_params: Params, call: ActionCall): Promise<ActionAnswer> {
+  const { processes, told, note } = await listing(call);
   const row = (info: ProcessInfo): string =>
-    `${info.id} "${oneLine(info.name)}": ${oneLine(info.command)} [${formatStatus(info)}] ${formatRuntime(info)}` +
-    (info.ports.length > 0 ? ` ports: ${info.ports.join(", ")}` : "");
+    [
+      `${info.id} "${oneLine(info.name)}": ${oneLine(info.command)} [${formatStatus(info)}] ${formatRuntime(info)}`,
+      needsAttention(info) && `(${describeState(info)})`,
+      info.ports.length > 0 && `ports: ${info.ports.join(", ")}`,
+      describeLeftRunning(info),
+    ]
+      .filter(Boolean)
+      .join(" ");
   const message = processes.length > 0 ? `${processes.length} process(es):` : NO_PROCESSES;
-  return { message, body: processes.map(row).join("\n"), processes };
+  return { details: { message, processes }, parts: [message, ...processes.map(row), note], told };
 }
 
-async function output(params: ProcessesParamsType, call: Call): Promise<Answer> {
-  return formatOutput(await call.manager.spawned(need(params, "id")), call);
+async function output(params: Params, call: ActionCall): Promise<ActionAnswer> {
+  const run = await runNamed(need(params, "id"), call);
+  return formatOutput(run, call.knowledge.readPosition(run, call), call);
 }
 
-async function logs(params: ProcessesParamsType, { manager }: Call): Promise<Answer> {
-  const record = await manager.spawned(need(params, "id"));
-  const { files } = record;
-  if (!files.paths) {
-    throw new Error(`${formatLabel(record)}: ${await files.mention("combined")}. Use action "output" instead.`);
-  }
+async function logs(params: Params, call: ActionCall): Promise<ActionAnswer> {
+  const run = await runNamed(need(params, "id"), call);
   const kinds = ["stdout", "stderr", "combined"] as const;
-  const rows = await Promise.all(kinds.map(async (kind) => `  ${kind}: ${await files.mention(kind)}`));
-  const message = [`Log files for ${formatLabel(record)}; open them with the read tool:`, ...rows].join("\n");
-  return { message, logFiles: files.paths };
+  const files = await Promise.all(kinds.map((kind) => run.log.describeFile(kind)));
+  const logFiles = run.filePaths();
+  if (!logFiles) throw new Error(`${formatLabel(run)}: ${files[0] ?? ""}. Use action "output" instead.`);
+  const rows = kinds.map((kind, index) => `  ${kind}: ${files[index] ?? ""}`);
+  const message = [`Log files for ${formatLabel(run)}; open them with the read tool:`, ...rows].join("\n");
+  return { details: { message, logFiles }, parts: [message], told: [] };
 }
 
-async function kill(params: ProcessesParamsType, { manager, signal }: Call): Promise<Answer> {
-  const record = await manager.spawned(need(params, "id"));
-  const label = formatLabel(record);
-  const wasLive = record.isLive;
-  const options = { signal: "SIGTERM", timeoutMs: TERMINATE_TIMEOUT_MS } as const;
-  const outcome = await unlessAborted(manager.kill(record.id, options), signal);
-  if (typeof outcome === "string") throw new Error(`The wait was interrupted. ${label} was sent SIGTERM.`);
-  if (!outcome.ok) {
-    const message =
-      `SIGTERM timed out: ${label} is still running after ${TERMINATE_TIMEOUT_MS / 1000}s [terminate_timeout]. ` +
-      "To force it, use kill_process, or have the user open /ps and press x.";
-    return { success: false, message, process: outcome.info };
-  }
-  const ending = tellEnding(record);
-  const message =
-    wasLive && outcome.info.stoppedBy ? `Terminated ${label}` : `${label} had already ended: it ${ending}.`;
-  return { message, process: outcome.info };
+function kill(params: Params, call: ActionCall): Promise<ActionAnswer> {
+  const id = need(params, "id");
+  const stop = call.manager.inTurn(id, async (run): Promise<ActionAnswer> => {
+    const [label, wasLive] = [formatLabel(run), run.isLive];
+    const success = await run.kill({ signal: "SIGTERM", timeoutMs: TERMINATE_TIMEOUT_MS, by: "caller" });
+    const info = run.info();
+    let message = `${label} had already ended: it ${describeEndingInFull(info)}.`;
+    if (wasLive && info.stoppedBy)
+      message = [`Terminated ${label}`, describeLeftRunning(info)].filter(Boolean).join(". ");
+    if (!success) {
+      message =
+        `SIGTERM timed out: ${label} is still running after ${TERMINATE_TIMEOUT_MS / 1000}s [terminate_timeout]. ` +
+        "To force it, use kill_process, or have the user open /ps and press x.";
+    }
+    return { details: { success, message, process: info }, parts: [message], told: success ? [{ info }] : [] };
+  });
+  return untilEscape(stop, call, `"${oneLine(id)}" is being sent SIGTERM.`);
 }
 
-function clear(_params: ProcessesParamsType, { manager }: Call): Answer {
-  const cleared = manager.clearFinished();
-  return { message: `Cleared ${cleared} finished process(es)`, cleared };
+async function clear(_params: Params, call: ActionCall): Promise<ActionAnswer> {
+  await untilEscape(call.manager.settled(), call, "Nothing was cleared.");
+  const cleared = call.manager.clearFinished();
+  const message = `Cleared ${cleared} finished process(es)`;
+  return { details: { message, cleared }, parts: [message], told: [] };
 }
 
-async function write(params: ProcessesParamsType, { manager, signal }: Call): Promise<Answer> {
-  const [id, input] = [need(params, "id"), need(params, "input")];
-  const record = await manager.spawned(id);
-  // The refusal says how it ended.
-  if (!record.isLive) record.told.add("ending");
-  if (await unlessAborted(manager.write(record.id, input, { end: params.end }), signal)) {
-    throw new Error("The wait was interrupted. The input stays queued, so do not send it again.");
-  }
-  const wrote = `Wrote ${plural(Buffer.byteLength(input), "byte")} to ${formatLabel(record)}`;
-  return { message: params.end ? `${wrote} and closed its stdin` : wrote };
+async function alert(params: Params, call: ActionCall): Promise<ActionAnswer> {
+  const settings = alertSettingsOf(params);
+  if (Object.values(settings).every((value) => value === undefined))
+    throw missing(params, Object.keys(settings).join(" or "));
+  const run = await runNamed(need(params, "id"), call);
+  if (run.isLive) run.setAlerts(settings);
+  const info = run.info();
+  const message = info.running
+    ? `Changed the alerts of ${formatLabel(run)}.`
+    : `${formatLabel(run)} had already ended: it ${describeEndingInFull(info)}.`;
+  return {
+    details: { message, success: info.running, process: info },
+    parts: [message, describeWakes(run, call)],
+    told: info.running ? [] : [{ info }],
+  };
 }

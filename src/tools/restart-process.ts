@@ -1,23 +1,22 @@
 import { oneLine } from "../format.ts";
+import { redefine, type Definition } from "../process/definition.ts";
 import type { StartupResult } from "../types.ts";
-import { unlessAborted } from "../waiting.ts";
-import { awaitStartup, readyConditionsOf, startupTimeoutMs } from "./await-startup.ts";
+import { SERVER_ALERTS, awaitStartup, readyConditionsOf, startupTimeoutMs } from "./await-startup.ts";
 import type { ParamsOf, RESTART_PROCESS } from "./declarations.ts";
-import { formatStartupResult } from "./format-startup-result.ts";
-import type { ToolCall, ToolResult } from "./tool-call.ts";
+import { formatStartupResult } from "./results/format-startup-result.ts";
+import { untilEscape, type Answer, type ToolCall } from "./tool-call.ts";
 
 export async function restartProcess(
   params: ParamsOf<typeof RESTART_PROCESS>,
   call: ToolCall,
-): Promise<ToolResult<StartupResult>> {
-  const { manager, signal } = call;
+): Promise<Answer<StartupResult>> {
   const timeoutMs = startupTimeoutMs(params);
-  const options = { ...readyConditionsOf(params), command: params.command, signal };
-  const record = await unlessAborted(manager.respawn(params.name, options), signal);
-  if (typeof record === "string") {
-    throw new Error(
-      `The restart of '${oneLine(params.name)}' was interrupted: it is being stopped, and stays stopped.`,
-    );
-  }
-  return formatStartupResult(record, "restarted", await awaitStartup(record, timeoutMs, call));
+  const change = (old: Definition): Definition => ({
+    ...redefine(old, { ...readyConditionsOf(params), command: params.command }),
+    ...(params.tty && { tty: true }),
+    ...(old.isUsers && { ...SERVER_ALERTS, isUsers: false }),
+  });
+  const state = `No new run of '${oneLine(params.name)}' starts; if its stop had begun, it stays stopped.`;
+  const run = await untilEscape(call.manager.restart(params.name, change, call), call, state);
+  return formatStartupResult(run, "restarted", await awaitStartup(run, timeoutMs, call), call);
 }

@@ -1,43 +1,76 @@
 import { homedir } from "node:os";
 import { resolve } from "node:path";
-import { describeEnding, formatRuntime } from "../format.ts";
-import type { ProcessManager } from "../process-manager.ts";
-import type { PreviousRun, ProcessRecord } from "../process/process-record.ts";
-import type { Shell } from "../types.ts";
+import type { Carrier, Knowledge, Told } from "../agent/knowledge.ts";
+import { oneLine } from "../format.ts";
+import type { LaunchOptions, ProcessManager } from "../process-manager.ts";
+import type { Run } from "../process/run.ts";
+import { unlessAborted } from "../waiting.ts";
+
+/** How alerts reach the model: they wake it, they last only as long as its run, or not even a job can hold that run. */
+export type AlertReach = "wakes" | "held run" | "run only";
 
 /** What one call of a tool gets from its host. */
-export interface ToolCall {
+export interface ToolCall extends Carrier {
   manager: ProcessManager;
+  knowledge: Knowledge;
   cwd: string;
+  prepare: LaunchOptions["prepare"];
+  /** Aborts at Esc. */
   signal?: AbortSignal | undefined;
-  /** Without it, the manager's own shell is used. */
-  getShell?: () => Shell;
+  /** Ends waits. It also aborts, with the reason as text, when there is news for the model. */
+  waitSignal?: AbortSignal | undefined;
+  /** Missing where the host sends no alerts. */
+  alertReach?: AlertReach;
+  /** Throws if the user's permission gates refuse this text as a shell command. */
+  checkCommand?: (command: string) => Promise<unknown>;
   onProgress?: (text: string) => void;
+}
+
+/** A tool's answer. Building one changes no state: `told` is recorded when the answer goes out. */
+export interface Answer<Details> {
+  details: Details;
+  /** The parts that are not empty make the text, one below the other. */
+  parts: (string | false | undefined)[];
+  told: Told[];
+  isError?: boolean;
 }
 
 export interface ToolResult<Details> {
   content: { type: "text"; text: string }[];
   details: Details;
+  structuredContent: Details & { text: string };
 }
 
-/** The parts that are not empty make the text, one below the other. */
-export function toolResult<Details>(details: Details, ...parts: (string | false | undefined)[]): ToolResult<Details> {
-  return { content: [{ type: "text", text: parts.filter(Boolean).join("\n") }], details };
+/** Records what the answer tells the model, and makes it a result. pi 0.74 knows an error only by a throw. */
+export function deliver<Details>(
+  { details, parts, told, isError }: Answer<Details>,
+  call: ToolCall,
+): ToolResult<Details> {
+  const text = parts.filter(Boolean).join("\n");
+  call.knowledge.record(call, told);
+  if (isError) throw new Error(text);
+  return { content: [{ type: "text", text }], details, structuredContent: { ...details, text } };
 }
 
 export function resolveCwd(call: ToolCall, cwd: string | undefined): string {
   return resolve(call.cwd, cwd?.replace(/^~(?=$|[/\\])/, () => homedir()) ?? "");
 }
 
-/** How a finished process ended, for a result. Having said it, we raise no alert for it. */
-export function tellEnding(record: ProcessRecord): string {
-  const info = record.info();
-  record.told.add("ending");
-  return `${describeEnding(info)} after ${formatRuntime(info)}`;
+/** Waits for `work`, which goes on after Esc; `state` then says what that means. */
+export async function untilEscape<T>(work: Promise<T>, { signal }: ToolCall, state: string): Promise<T> {
+  const outcome = await unlessAborted(
+    work.then((value) => ({ value })),
+    signal,
+  );
+  if (typeof outcome === "string") throw new Error(`The wait was interrupted. ${state}`);
+  return outcome.value;
 }
 
-/** For the result of a start that replaced a run. */
-export async function tellPreviousRun({ info, forced, files, told }: PreviousRun): Promise<string> {
-  told.add("ending");
-  return `Previous run ${describeEnding(info)}${forced ? " with SIGKILL" : ""}; its log: ${await files.mention("combined")}`;
+/** The run that a name has once the earlier calls on it have taken effect. */
+export function runNamed(id: string, call: ToolCall): Promise<Run> {
+  return untilEscape(
+    call.manager.inTurn(id, (run) => run),
+    call,
+    `An earlier call on "${oneLine(id)}" is still under way.`,
+  );
 }

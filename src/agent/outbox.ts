@@ -1,0 +1,149 @@
+import { hasFailedShell } from "../format.ts";
+import { MAX_PATTERN_WAKES } from "../limits.ts";
+import type { ProcessManager } from "../process-manager.ts";
+import { classify } from "../process/ending.ts";
+import type { Question, Run } from "../process/run.ts";
+import type { AlertFlags, ManagerEvent, ProcessInfo, ShellExit } from "../types.ts";
+import { Changes } from "../waiting.ts";
+import type { Knowledge } from "./knowledge.ts";
+
+/** What the agent can be told of a run: the manager's events, and what the person or `/tree` did. */
+export type Subject =
+  | Exclude<ManagerEvent, { type: "processes_changed" | "process_started" }>
+  | { type: "user_started" | "user_restarted" | "still_running" | "gone" | "held_too_long"; info: ProcessInfo };
+
+export type Alert = Subject & {
+  /** Missing for one that is gone. */
+  run?: Run;
+  question?: Question | undefined;
+  /** Whether it is worth a model request of its own. Otherwise it only reaches the context. */
+  wakes: boolean;
+  postedAt: number;
+};
+
+/** Decides which events the agent hears of, and holds them until they can be delivered. */
+export class Outbox {
+  private readonly changes = new Changes();
+  readonly onChange = this.changes.onChange;
+  private alerts: Alert[] = [];
+  /** How often a pattern has woken the agent since the user's last prompt, by process name. */
+  private readonly patternWakes = new Map<string, number>();
+  private readonly manager: ProcessManager;
+  private readonly knowledge: Knowledge;
+
+  constructor(manager: ProcessManager, knowledge: Knowledge) {
+    this.manager = manager;
+    this.knowledge = knowledge;
+    manager.onEvent(
+      (event, run) => {
+        if (!run || event.type === "processes_changed" || event.type === "process_started") return;
+        this.post(event, run, this.wantsWake(event, run));
+      },
+      { ref: false },
+    );
+  }
+
+  post(subject: Subject, run?: Run, wakes = false): void {
+    this.putBack([{ ...subject, run, question: run?.question, wakes, postedAt: performance.now() }]);
+  }
+
+  putBack(alerts: readonly Alert[]): void {
+    this.alerts.push(...alerts);
+    this.changes.emit();
+  }
+
+  /** The alerts that still tell something new. */
+  get due(): readonly Alert[] {
+    return (this.alerts = this.alerts.filter((alert) => this.isNews(alert)));
+  }
+
+  get shouldWake(): boolean {
+    return this.due.some(({ wakes }) => wakes);
+  }
+
+  take(): readonly Alert[] {
+    const { due } = this;
+    this.alerts = [];
+    return due;
+  }
+
+  /** What is due now will inform without waking. */
+  mute(): void {
+    for (const alert of this.alerts) alert.wakes = false;
+  }
+
+  /** These alerts have cost a model request. */
+  noteWake(alerts: readonly Alert[]): void {
+    for (const { type, info, wakes } of alerts) {
+      if (wakes && type === "pattern_matched")
+        this.patternWakes.set(info.name, (this.patternWakes.get(info.name) ?? 0) + 1);
+    }
+  }
+
+  noteUserPrompt(): void {
+    this.patternWakes.clear();
+  }
+
+  /** Posts whatever differs from what the model knows, after it has moved to another branch. */
+  postDifferences(): void {
+    const pending = this.due;
+    const post = (subject: Subject, run?: Run): void => {
+      if (!pending.some(({ type, info }) => type === subject.type && info.id === subject.info.id))
+        this.post(subject, run);
+    };
+    for (const info of this.knowledge.believedLive) if (!this.manager.find(info.id)) post({ type: "gone", info });
+    for (const run of this.manager.runs()) {
+      const info = run.info();
+      if (run.isLive && !this.knowledge.of(run.id).info) post({ type: "still_running", info }, run);
+      if (run.alertMatch) post({ type: "pattern_matched", info, line: run.alertMatch }, run);
+      if (!run.isLive) post({ type: "process_ended", info }, run);
+      else if (hasFailedShell(info)) post({ type: "shell_failed", info }, run);
+      if (run.question) post({ type: "input_wanted", info }, run);
+      if (info.notListening) post({ type: "port_lost", info }, run);
+    }
+  }
+
+  private wantsWake(subject: Subject, { definition }: Run): boolean {
+    const { type, info } = subject;
+    if (type === "pattern_matched") return (this.patternWakes.get(info.name) ?? 0) < MAX_PATTERN_WAKES;
+    if (type === "input_wanted") return definition.kind === "job";
+    if (type === "shell_failed") return wakesFor(info.shellExit as ShellExit, info);
+    // A failed shell has had its wake. The agent may be counting on a pattern that failed.
+    if (type !== "process_ended") return type === "pattern_failed";
+    if (info.stoppedBy || hasFailedShell(info)) return false;
+    return wakesFor({ code: info.exitCode, signal: info.signal as ShellExit["signal"] }, info);
+  }
+
+  private isNews(alert: Alert): boolean {
+    const { knowledge } = this;
+    const { run, info, question } = alert;
+    const known = knowledge.of(info.id);
+    switch (alert.type) {
+      case "process_ended":
+      case "gone":
+        return !knowledge.knowsEnding(info.id);
+      case "shell_failed":
+        return !knowledge.knowsShellFailure(info.id) && !knowledge.knowsEnding(info.id);
+      case "input_wanted":
+        return (
+          question !== undefined && run?.question?.prompt === question.prompt && knowledge.isNewQuestion(run, question)
+        );
+      case "port_lost":
+        return (
+          run?.info().notListening === true && !(known.info?.notListening && known.info.uptimeSec >= info.uptimeSec)
+        );
+      case "pattern_matched":
+        return known.match !== alert.line;
+      case "pattern_failed":
+        return known.failure !== alert.error;
+      default:
+        return true;
+    }
+  }
+}
+
+function wakesFor(exit: ShellExit, flags: AlertFlags): boolean {
+  const { status, exitCode } = classify(exit, false);
+  if (status === "killed") return flags.alertOnKill;
+  return exitCode === 0 ? flags.alertOnSuccess : flags.alertOnFailure;
+}

@@ -1,0 +1,59 @@
+import { randomInt } from "node:crypto";
+import { readProc } from "./proc-files.ts";
+import type { ProcessEntry } from "./process-table.ts";
+import { runSystem } from "./system.ts";
+
+// A mark is a random number that proves descent after a daemon has cut its links. On Linux it is inherited as a
+// resource limit that the kernel no longer uses, because programs such as Redis overwrite their environment.
+
+const VARIABLE = "PI_PROCESS_MARK_";
+const IN_TEXT = new RegExp(`(?:${VARIABLE}|Max file locks +)(\\d+)`, "g");
+
+/** Gives, for each process, text that holds its marks. */
+export type MarkSource = (pids: number[]) => Promise<string[]>;
+
+export function newMark(): number {
+  return randomInt(2 ** 30, 2 ** 31);
+}
+
+/** Shell code that marks the shell. bash and dash have different letters for the limit. */
+export function markCommand(mark: number, platform: string = process.platform): string {
+  return platform === "linux"
+    ? `{ ulimit -S -x ${mark} || ulimit -S -w ${mark}; } 2>/dev/null`
+    : `export ${VARIABLE}${mark}=1`;
+}
+
+export const procMarks: MarkSource = (pids) => Promise.resolve(pids.map((pid) => readProc(`${pid}/limits`) ?? ""));
+
+export const psMarks: MarkSource = async (pids) => {
+  const output = await runSystem("ps", ["eww", "-o", "pid=", "-o", "command=", "-p", pids.join()]);
+  const rows = new Map(output?.split("\n").map((row) => [parseInt(row), row]));
+  return pids.map((pid) => rows.get(pid) ?? "");
+};
+
+/** The marks of the machine's processes. Each process is read once. */
+export class Marks {
+  private known = new Map<string, Promise<number[]>>();
+  private readonly source: MarkSource;
+
+  constructor(source: MarkSource) {
+    this.source = source;
+  }
+
+  /** Those of `candidates` that bear the mark. `all` tells which processes can be forgotten. */
+  async bearers(mark: number, candidates: ProcessEntry[], all: ProcessEntry[]): Promise<ProcessEntry[]> {
+    const keyOf = ({ pid, born }: ProcessEntry): string => `${pid}:${born}`;
+    const alive = new Set(all.map(keyOf));
+    this.known = new Map([...this.known].filter(([key]) => alive.has(key)));
+    const unread = candidates.filter((entry) => !this.known.has(keyOf(entry)));
+    const texts = unread.length > 0 ? this.source(unread.map(({ pid }) => pid)) : Promise.resolve([]);
+    unread.forEach((entry, index) => {
+      const marks = texts.then((list) => [...(list[index] ?? "").matchAll(IN_TEXT)].map((found) => Number(found[1])));
+      this.known.set(keyOf(entry), marks);
+    });
+    const marks = await Promise.all(candidates.map(async (entry) => this.known.get(keyOf(entry))));
+    return candidates.filter((_, index) => marks[index]?.includes(mark));
+  }
+}
+
+export const systemMarks = new Marks(process.platform === "linux" ? procMarks : psMarks);
