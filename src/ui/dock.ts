@@ -58,13 +58,14 @@ export class Dock implements Component {
   private draw(width: number, height: number): string[] {
     const { theme } = this.surface;
     const runs = this.manager.runs();
-    const lines = new MergedLines(runs.map(linesOf));
+    // A full-screen program that redraws itself would always have the newest lines.
+    const lines = new MergedLines(runs.filter(({ log }) => log.fullScreenFrom === undefined).map(linesOf));
     const newest: Entry[] = [];
     const lowest = Math.max(0, lines.count - height - MAX_BLANK_LINES);
     for (let index = lines.count - 1; index >= lowest && newest.length < height; index--) {
       if (lines.at(index).line.text.trim()) newest.unshift(lines.at(index));
     }
-    const labels = nameLabels(runs, width, theme);
+    const labels = nameLabels(runs, width);
     const rows = newest.map((entry) => {
       const text = entry.kind === "note" ? theme.fg("dim", entry.line.text) : colouredLine(entry);
       return ` ${labels.get(entry.run) ?? ""} ${streamMark(entry, theme)} ${text}`;

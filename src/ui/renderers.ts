@@ -10,6 +10,9 @@ const COMMAND_LENGTH = 2000;
 const HEAD_ARGUMENTS = ["action", "name", "id", "command"];
 const LOG_ROW = /^\[\d+\] \+\d+ms \[std(?:out|err)\] ?/;
 const MAX_COLLAPSED_ITEMS = 5;
+const MAX_HEADLINE_ROWS = 3;
+// eslint-disable-next-line no-control-regex -- `fit` pads before its reset
+const PADDING = / +(\x1b\[0m)?$/;
 /** An exception with its message, as Node, Python, Java, Go and Rust print it. */
 const EXCEPTION = /^\W{0,8}(?:[\w.]{0,80}(?:Error|Exception)\b[^:]{0,40}: |panic: |thread .{0,80} panicked)/;
 const TROUBLE = /\b(?:error|fatal|fail(?:ed|ure)?|cannot|denied|not found|no such)\b/i;
@@ -24,27 +27,34 @@ interface AlertItem {
   isList?: boolean;
 }
 
-/** A row's text, and an end that stays in sight when the text is cut. */
-type Row = string | [text: string, end: string];
+interface Row {
+  text: string;
+  /** Stands before each row of the text. */
+  bar?: string;
+  /** Stays in sight when the text is cut. */
+  end?: string;
+  /** How many rows it may wrap to in the collapsed view. */
+  maxRows?: number;
+}
 
-/** Draws lines for any width, one row each unless they are to wrap. A row that is too wide would crash pi. */
+/** Draws lines for any width. A row that is too wide would crash pi. */
 class Lines implements Component {
   private cache: { width: number; rows: string[] } | undefined;
   private readonly lines: Row[];
-  private readonly wraps: boolean;
+  private readonly isExpanded: boolean;
 
-  constructor(lines: Row[], wraps: boolean) {
+  constructor(lines: Row[], isExpanded: boolean) {
     this.lines = lines;
-    this.wraps = wraps;
+    this.isExpanded = isExpanded;
   }
 
   render(width: number): string[] {
     if (this.cache?.width !== width) {
-      const rows = this.lines.flatMap((line) => {
-        if (typeof line === "string") return this.wraps ? wrap(line, width) : fit(line, width);
-        const cut = fit(line[0], Math.max(1, width - visibleWidth(line[1])));
-        // eslint-disable-next-line no-control-regex -- the padding comes before a reset
-        return fit(cut.replace(/ +(\x1b\[0m)?$/, "$1") + line[1], width);
+      const rows = this.lines.flatMap(({ text, bar = "", end = "", maxRows }) => {
+        const room = Math.max(1, width - visibleWidth(bar + end));
+        const parts =
+          this.isExpanded || maxRows ? wrap(text, room, this.isExpanded ? Infinity : maxRows) : [fit(text, room)];
+        return parts.map((part) => (bar || end ? fit(bar + part.replace(PADDING, "$1") + end, width) : part));
       });
       // A full reset would also end the background of pi's box.
       this.cache = { width, rows: rows.map((row) => row.replaceAll("\x1b[0m", "\x1b[22;39m")) };
@@ -59,11 +69,12 @@ class Lines implements Component {
 
 export function toolRenderers(tool: string): Pick<ToolDefinition, "renderCall" | "renderResult"> {
   return {
-    renderCall: (args, theme, { expanded }) => new Lines([describeCall(tool, args, theme)], expanded),
+    renderCall: (args, theme, { expanded }) => new Lines([{ text: describeCall(tool, args, theme) }], expanded),
     renderResult(result, { expanded, isPartial }, theme, { isError }) {
       const lines = linesOf(result.content);
-      const paint = (line: string, index: number): string =>
-        theme.fg(isError && index === 0 ? "error" : "toolOutput", line);
+      const paint = (line: string, index: number): Row => ({
+        text: theme.fg(isError && index === 0 ? "error" : "toolOutput", line),
+      });
       if (expanded || isPartial) return new Lines(lines.map(paint), expanded);
       const summary = summarize(lines, result.details, isError);
       return new Lines(withMore(summary.map(paint), lines.length - summary.length, theme), false);
@@ -79,10 +90,17 @@ export const renderAlert: MessageRenderer = ({ content, details }, { expanded },
   const rows = shown.flatMap(({ headline, isBad: isFailure, output, isList }) => {
     const bar = ` ${theme.fg(isFailure ? "error" : "accent", "▎")}`;
     const telling = isList ? output.slice(0, MAX_COLLAPSED_ITEMS) : tellingLine(output, isFailure);
-    const lines = (expanded ? output : telling).map((line) => bar + theme.fg("muted", `${isList ? "-" : ">"} ${line}`));
-    return withMore([bar + headline, ...lines], output.length - lines.length, theme);
+    const lines = (expanded ? output : telling).map((line) => ({
+      bar,
+      text: theme.fg("muted", `${isList ? "-" : ">"} ${line}`),
+    }));
+    return withMore(
+      [{ bar, text: headline, maxRows: MAX_HEADLINE_ROWS }, ...lines],
+      output.length - lines.length,
+      theme,
+    );
   });
-  if (shown.length < alerts.length) rows.push(theme.fg("dim", `  … +${alerts.length - shown.length} more`));
+  if (shown.length < alerts.length) rows.push({ text: theme.fg("dim", `  +${alerts.length - shown.length} more`) });
   return new Lines(rows, expanded);
 };
 
@@ -129,9 +147,9 @@ function tellingLine(lines: string[], hasFailed: boolean): string[] {
   return line === undefined ? [] : [line.trim()];
 }
 
-function withMore(rows: string[], hidden: number, theme: Theme): Row[] {
-  if (hidden <= 0) return rows;
-  return [...rows.slice(0, -1), [rows.at(-1) ?? "", theme.fg("dim", ` … +${plural(hidden, "line")}`)]];
+function withMore(rows: Row[], hidden: number, theme: Theme): Row[] {
+  const end = theme.fg("dim", ` (+${plural(hidden, "line")})`);
+  return rows.map((row, index) => (hidden > 0 && index === rows.length - 1 ? { ...row, end, maxRows: 0 } : row));
 }
 
 function itemOf(saved: unknown): AlertItem {

@@ -1,3 +1,6 @@
+import { spawnSync } from "node:child_process";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { HOLD, UNRULY, gate, isAlive, notedPids, server } from "../helpers/children.ts";
 import { HOST } from "../helpers/host.js";
@@ -8,6 +11,7 @@ const start = (name, command, pattern, more?) => [
   "start_process",
   { name, command: `${command}; ${HOLD}`, ready_pattern: pattern, ...more },
 ];
+const hasVim = spawnSync("vim", ["--version"]).status === 0;
 const MODES = HOST.isOld ? ["regular"] : ["fullscreen", "regular"];
 
 if (!hasTmux) console.warn("tmux is not installed, so the tests of the terminal UI are skipped.");
@@ -18,7 +22,7 @@ describe.skipIf(!hasTmux)("in a terminal", () => {
     await pi.call(start("web", `seq 100; ${gate()}; echo late >&2`, "^100$"));
     pi.type("my draft");
     pi.type(OPEN);
-    await pi.sees(/\+00:00:\d\d\.\d{3} │ 100 [^]*● running · PID \d+ · uptime [\d.]+s · 100 lines/);
+    await pi.sees(/\+00:00:\d\d\.\d{3} │ 100 [^]*● ready · PID \d+ · uptime [\d.]+s · 100 lines/);
     pi.write("go");
     await pi.sees(/! late/);
     for (const [key, view] of Object.entries({
@@ -41,7 +45,7 @@ describe.skipIf(!hasTmux)("in a terminal", () => {
   it("completes /ps, shows ports in the footer, and stops, restarts and clears", async () => {
     const pi = await testTui();
     await pi.call(job("other", HOLD), ["start_process", { name: "website", command: server(), ready_port: 0 }]);
-    await pi.sees(/● other running · ● website running :\d+ · \/ps/);
+    await pi.sees(/other.* · ● website :\d+ · \/ps/);
     pi.type("/ps web");
     await pi.sees(/→ website/);
     pi.press("Tab");
@@ -53,7 +57,7 @@ describe.skipIf(!hasTmux)("in a terminal", () => {
     pi.type("r");
     await pi.sees(/\[● website\]/);
     pi.press("BTab");
-    await pi.sees(/\[● other\]/);
+    await pi.sees(/\[[●◐] other\]/);
     pi.type("x");
     await pi.sees(/\[■ other\]/);
     pi.type("c");
@@ -66,10 +70,9 @@ describe.skipIf(!hasTmux)("in a terminal", () => {
   it.each(MODES)("keeps the %s screen whole under hostile output and resizes", async (tuiMode) => {
     const pi = await testTui({ settings: { tuiMode } });
     const escapes = "\x1b[2J\x1b[H\x1b]0;hijacked\x07\x1b[?25l\x1b[?1049l\x1b[5Aclean\x1b[31m red";
-    // tmux now and then draws a joined emoji too wide, so those are left to the property tests.
     pi.write(
       "log",
-      [escapes, "a\tb\tc", "日本語".repeat(2000), "👨🎉".repeat(50), "x".repeat(9000), "end\n"].join("\r\n"),
+      [escapes, "a\tb\tc", "日本語".repeat(2000), "👨‍👩‍👧👍🏽⚠️🎉".repeat(50), "x".repeat(9000), "end\n"].join("\r\n"),
     );
     await pi.call(start("名前\x1b[2J", "cat log", "^end$"));
     pi.press("C-o");
@@ -77,7 +80,7 @@ describe.skipIf(!hasTmux)("in a terminal", () => {
     await pi.sees(/│ clean red +│/);
     for (const columns of [20, 300, 80]) {
       pi.tmux("resize-window", "-x", String(columns), "-y", "24");
-      await pi.sees(new RegExp(`^╭─ Process Logs ─{${columns - 17}}╮\n(?:[│├].*\n){22}╰─{${columns - 2}}╯\n$`));
+      await pi.sees(new RegExp(`^╭─ Process Logs .*╮\n(?:[│├].*[│┤]\n){22}╰─{${columns - 2}}╯\n$`));
       await pi.sees(/│ end +│/);
       pi.type("w");
     }
@@ -97,20 +100,78 @@ describe.skipIf(!hasTmux)("in a terminal", () => {
     pi.type("/needle\r");
     await pi.sees(/\/needle: [1-9]\d* found/);
     pi.type("x");
-    await pi.sees(/5000 found.*\n.*■ stopped/);
+    await pi.sees(/\d{4,}\+? found.*\n.*■ stopped/);
     pi.type(HOST.isOld ? "\x1b[5~" : "\x1b[<64;10;10M");
     await pi.sees(/End to follow/);
   });
 
-  it("opens again after /reload, which stops what ran", async () => {
+  it("keeps processes, the footer and the dock through /reload, and opens again", async () => {
     const pi = await testTui();
-    await pi.call(start("tree", UNRULY, "planted", { stop_timeout: 0.1 }));
+    await pi.call(start("web", `echo before; ${gate()}; echo after`, "^before$"));
+    pi.submit("/ps dock");
+    await pi.sees(/web │ before/);
     pi.submit("/reload");
     await pi.sees(/Reloaded/);
-    await expectNothingLeft(pi, await notedPids(pi.cwd, 4));
-    await pi.lacks(/● tree running/);
+    pi.write("go");
+    await pi.sees(/web │ before\s+web │ after[^]*● web · \/ps/);
+    pi.type(OPEN);
+    await pi.sees(/\[● web\][^]*│ before[^]*│ after/);
+    pi.type("d");
+    await pi.sees(/The dock is off/);
+    pi.type("q");
+    await pi.lacks(/Process Logs|web │/);
+  });
+
+  it("starts a process by hand, answers its prompt, and copies the reply", async () => {
+    const pi = await testTui();
+    pi.tmux("set-option", "-g", "set-clipboard", "on");
     pi.type(OPEN);
     await pi.sees(/No processes yet/);
+    pi.type(`aask: read -p 'Name? ' name; echo "hello $name"\r`);
+    await pi.sees(/\[\? ask\][^]*waiting for input[^]*i answer/);
+    pi.type("i");
+    await pi.sees(/typing into ask/);
+    pi.type("Quux\r");
+    await pi.sees(/hello Quux[^]*it has ended/);
+    pi.type("\x1dy");
+    await pi.sees(/Copied 1 line/);
+    // Elsewhere pi has a native clipboard.
+    if (process.platform === "linux") expect(pi.tmux("show-buffer")).toBe("hello Quux");
+  });
+
+  it.skipIf(!hasVim)("edits a file in vim", async () => {
+    const pi = await testTui();
+    await pi.call(job("editor", "vim -u NONE -N note.txt", { tty: true }));
+    pi.type(OPEN);
+    await pi.sees(/│ ~/);
+    pi.type("i");
+    await pi.sees(/^│~/m);
+    pi.type("iac");
+    pi.press("Left");
+    pi.type("b");
+    await pi.sees(/^│abc/m);
+    pi.press("Escape");
+    await pi.lacks(/INSERT/);
+    pi.type(":wq\r");
+    await pi.sees(/it has ended/);
+    expect(readFileSync(join(pi.cwd, "note.txt"), "utf8")).toBe("abc\n");
+  });
+
+  it.skipIf(HOST.isOld)("takes a click on the list", async () => {
+    const pi = await testTui({ columns: 120 });
+    await pi.call(start("one", "echo first", "first"), start("two", "echo second", "second"));
+    pi.type(OPEN);
+    await pi.sees(/› ● one.*│ first/);
+    pi.type("\x1b[<0;6;3M\x1b[<0;6;3m");
+    await pi.sees(/│ second.*\n│› ● two/);
+  });
+
+  it("fits the footer to the window as it is resized", async () => {
+    const pi = await testTui();
+    await pi.call(...["frontend", "backend", "scheduler"].map((name) => start(name, "echo up", "up")));
+    await pi.sees(/^● frontend · ● backend · ● scheduler · \/ps$/m);
+    pi.tmux("resize-window", "-x", "30", "-y", "24");
+    await pi.sees(/^● frontend · ● backend · \+1$/m);
   });
 
   it("keeps an alert through Esc, and does not restart the agent", async () => {

@@ -1,52 +1,17 @@
+import { existsSync } from "node:fs";
 import { visibleWidth } from "@earendil-works/pi-tui";
 import fc from "fast-check";
-import { describe, expect, it, onTestFinished, vi } from "vitest";
-import { LogDialog } from "../../ui/log-dialog.ts";
+import { describe, expect, it, vi } from "vitest";
 import { HOLD, STUBBORN } from "../helpers/children.ts";
-import { makeEngine } from "../helpers/engine.ts";
-import { expectSafeRows, hostileText, theme, uncoloured } from "../helpers/screen.ts";
-
-const KEY = {
-  up: "\x1b[A",
-  down: "\x1b[B",
-  shiftUp: "\x1b[1;2A",
-  shiftDown: "\x1b[1;2B",
-  pageUp: "\x1b[5~",
-  pageDown: "\x1b[6~",
-  home: "\x1b[H",
-  end: "\x1b[F",
-  shiftHome: "\x1b[1;2H",
-  tab: "\t",
-  shiftTab: "\x1b[Z",
-};
-
-function open(manager, { name, rows = 18, width = 80, restart = ({ id }) => manager.restart(id) } = {}) {
-  const [close, requestRender] = [vi.fn(), vi.fn()];
-  const dialog = new LogDialog({ manager, restart, name }, { theme, rows: () => rows, requestRender, close });
-  onTestFinished(() => dialog.dispose());
-  const screen = () => uncoloured(dialog.render(width).join("\n"));
-  const press = (...keys) => keys.forEach((key) => (screen(), dialog.handleInput(key)));
-  const lines = () => [...screen().matchAll(/^│.(?:\+[\d:.]{12}| {13}) [│!] (.*?) *│$/gm)].map((row) => row[1]);
-  const wheel = (wheelDelta) => (screen(), dialog.handleMouse({ type: "wheel", wheelDelta }));
-  return { dialog, close, requestRender, screen, press, lines, wheel, inserted: () => close.mock.calls.at(-1)[0] };
-}
-
-const print = (record, text, stream = "stdout") => (
-  record.log.write(stream, Buffer.from(text), 0),
-  record.emit("output")
-);
-const numbers = (from, to) => Array.from({ length: to - from + 1 }, (_, index) => String(from + index));
-
-async function withLines(count, options?) {
-  const engine = makeEngine();
-  const record = await engine.printing("web", `seq ${count}`, count, { startDelay: 0 });
-  return { ...engine, record, ...open(engine.manager, options) };
-}
+import { makeEngine, print } from "../helpers/engine.ts";
+import { expectSafeRows, hostileText } from "../helpers/screen.ts";
+import { KEY, numbers, openDialog, withLines } from "./open-dialog.ts";
 
 describe("what it shows", () => {
   it("has a helpful empty state, and picks up a process that starts", async () => {
-    const { manager, spawn } = makeEngine();
-    const { screen, press, close } = open(manager, { name: "nope" });
+    const engine = makeEngine();
+    const { spawn } = engine;
+    const { screen, press, close } = openDialog(engine, { name: "nope" });
     expect(screen()).toMatch(/No processes yet.*No process is named "nope"/s);
     press("x", KEY.up, "\r");
     await spawn("late", HOLD);
@@ -56,18 +21,19 @@ describe("what it shows", () => {
   });
 
   it("fills the terminal with a frame, timestamps, colours, stderr marks, diagnostics and hints", async () => {
-    const { record, dialog, screen } = await withLines(1);
-    print(record, "\x1b[31mbad\tnews\x1b[0m\n", "stderr");
-    expect(dialog.render(80).map(visibleWidth)).toEqual(Array(18).fill(80));
+    const { run, dialog, screen } = await withLines(1);
+    print(run, "\x1b[31mbad\tnews\x1b[0m\n", "stderr");
+    expect(dialog.render(80).map(visibleWidth)).toEqual(Array(17).fill(80));
     expect(dialog.render(80).join()).toContain("\x1b[31mbad     news");
     expect(screen()).toMatch(/›\+00:00:00\.000 ! bad/);
-    expect(screen()).toMatch(/running · PID \d+ · uptime [\d.]+s · 2 lines.*Esc close.*Ctrl\+Enter/s);
+    expect(screen()).toMatch(/PID \d+ · uptime [\d.]+s · 2 lines.*Esc close {2}\? help/s);
   });
 
   it("switches tabs both ways, and keeps the active one in sight", async () => {
-    const { manager, spawn } = makeEngine();
+    const engine = makeEngine();
+    const { spawn } = engine;
     await Promise.all(numbers(10, 29).map((number) => spawn(`server-${number}`, HOLD)));
-    const { screen, press } = open(manager, { name: "server-20" });
+    const { screen, press } = openDialog(engine, { name: "server-20" });
     expect(screen()).toMatch(/‹\d+ .*\[◐ server-20\].* \d+›/);
     press(...Array(10).fill(KEY.tab));
     expect(screen()).toContain("[◐ server-10]");
@@ -75,37 +41,109 @@ describe("what it shows", () => {
     expect(screen()).toContain("[◐ server-29]");
   });
 
+  it("lists every process with its state where there is room, and takes clicks on the list and on tabs", async () => {
+    const engine = makeEngine();
+    await engine.printing("web", "echo from web", 1);
+    await engine.run("tests", "echo from tests; exit 3");
+    const wide = openDialog(engine, { name: "web", width: 100 });
+    expect(wide.screen()).toMatch(/│› ◐ web +starting │.*from web.*\n│ {2}✗ tests +exited \(3\) │/);
+    expect(wide.click(60, 2)).toBeUndefined();
+    wide.click(5, 2);
+    expect(wide.screen()).toContain("from tests");
+    const narrow = openDialog(engine, { name: "web" });
+    narrow.click(13, 1);
+    expect(narrow.screen()).toContain("[✗ tests]");
+  });
+
+  it("scrolls a list that is too long, and keeps long names distinct", async () => {
+    const engine = makeEngine();
+    for (const number of numbers(10, 49)) {
+      const name = `packages/frontend-${number}/development-server`;
+      engine.core.dormant.set(name, { name, command: "true" });
+    }
+    const { screen } = openDialog(engine, { name: "packages/frontend-30/development-server", width: 100 });
+    expect(screen()).toMatch(/↑ \d+ more.*› ○ \S*30.*↓ \d+ more/s);
+    const names = screen().match(/○ pack\S+/g);
+    expect(new Set(names).size).toBe(10);
+  });
+
+  it("opens on the process that needs attention, or else on the last one viewed", async () => {
+    const engine = makeEngine();
+    for (const name of ["a", "b"]) await engine.spawn(name, HOLD);
+    const { press, view } = openDialog(engine);
+    press(KEY.tab);
+    expect(openDialog(engine, { view }).screen()).toContain("[◐ b]");
+    await engine.run("c", "exit 1");
+    expect(openDialog(engine, { view }).screen()).toContain("[✗ c]");
+  });
+
+  it("keeps the end of the previous run above a divider", async () => {
+    const engine = makeEngine();
+    await engine.run("web", "test -e once && echo new || echo old; touch once; exit 3");
+    const { press, screen, inserted } = openDialog(engine);
+    press("r");
+    await expect.poll(screen).toMatch(/old +│\n│ ── Restarted\. The run above exited with code 3 .*\n.* new +│/);
+    press(KEY.home, "\r");
+    expect(inserted()).toEqual({ heading: 'Output of process "web" (lines of its previous run):', text: "old" });
+  });
+
+  it("carries colours across the lines of one stream", async () => {
+    const { run, painted } = await withLines(1);
+    print(run, "\x1b[1;38;5;9mfirst\n\x1b[22msecond\n");
+    print(run, "other\n", "stderr");
+    print(run, "third\x1b[m\nfourth\n");
+    for (const text of ["\x1b[1;38;5;9m\x1b[22msecond", " other", " \x1b[38;5;9mthird", " fourth"]) {
+      expect(painted()).toContain(text);
+    }
+  });
+
+  it("hides the times at t", async () => {
+    const { press, screen } = await withLines(1);
+    press("t");
+    expect(screen()).toContain("│› │ 1 ");
+  });
+
+  it("explains keys and symbols at ?, also in a small window", async () => {
+    const { press, screen, close } = await withLines(1, { width: 40, rows: 20 });
+    press("?");
+    expect(screen()).toMatch(/merge all logs by time.*↓ more/s);
+    press(KEY.end);
+    expect(screen()).toContain("printed to stderr");
+    press(KEY.escape);
+    expect([screen().includes("› │ 1"), close.mock.calls]).toEqual([true, []]);
+  });
+
   it("shows an unfinished line as it changes", async () => {
-    const { record, lines } = await withLines(1);
-    print(record, "10%");
+    const { run, lines } = await withLines(1);
+    print(run, "10%");
     expect(lines()).toEqual(["1", "10%"]);
-    print(record, "\r90%");
+    print(run, "\r90%");
     expect(lines()).toEqual(["1", "90%"]);
   });
 
   it("asks for one repaint, however many chunks come", async () => {
-    const { record, requestRender, manager } = await withLines(1);
+    const { run, requestRender, manager } = await withLines(1);
     await manager.waitForStartup("web");
     await expect.poll(() => requestRender).toHaveBeenCalled();
     requestRender.mockClear();
-    for (let chunk = 0; chunk < 1000; chunk++) print(record, "y\n");
+    for (let chunk = 0; chunk < 1000; chunk++) print(run, "y\n");
     await expect.poll(() => requestRender).toHaveBeenCalledOnce();
   });
 });
 
 describe("moving", () => {
   it("follows until the reader scrolls, and again from the end", async () => {
-    const { record, lines, press } = await withLines(100);
+    const { run, lines, press } = await withLines(100);
     expect(lines()).toEqual(numbers(91, 100));
     press(KEY.up);
-    print(record, "101\n");
+    print(run, "101\n");
     expect(lines()).toEqual(numbers(91, 100));
     press(KEY.pageUp);
     expect(lines()).toEqual(numbers(81, 90));
     press(KEY.home, KEY.up, KEY.pageDown);
     expect(lines()).toEqual(numbers(11, 20));
     press(KEY.end);
-    print(record, "102\n");
+    print(run, "102\n");
     expect(lines()).toEqual(numbers(93, 102));
   });
 
@@ -116,18 +154,18 @@ describe("moving", () => {
   });
 
   it("scrolls with the wheel", async () => {
-    const { record, lines, wheel, dialog } = await withLines(100);
+    const { run, lines, wheel, dialog } = await withLines(100);
     wheel(-3);
-    print(record, "101\n");
+    print(run, "101\n");
     expect(lines()).toEqual(numbers(88, 97));
     wheel(50);
-    print(record, "102\n");
+    print(run, "102\n");
     expect([lines().at(-1), dialog.handleMouse({ type: "move" })]).toEqual(["102", undefined]);
   });
 
   it("wraps, and pages through a line that is taller than the screen", async () => {
-    const { record, lines, press } = await withLines(1);
-    print(record, `${numbers(1000, 1399).join(" ")}\n`);
+    const { run, lines, press } = await withLines(1);
+    print(run, `${numbers(1000, 1399).join(" ")}\n`);
     expect(lines()[1]).toMatch(/^1000 .*…$/);
     press("w");
     expect(lines().at(-1)).toMatch(/1399$/);
@@ -140,18 +178,21 @@ describe("moving", () => {
     expect([...new Set(seen)]).toEqual(["1", ...numbers(1000, 1399)]);
   });
 
-  it("filters as the reader types, live, and drops the filter at Esc", async () => {
-    const { record, lines, press, screen, close } = await withLines(30);
-    press("/", "3");
-    expect(screen()).toContain("Searching");
-    await expect.poll(lines).toEqual(["3", "13", "23", "30"]);
+  it("reaches lines that have left the log array", async () => {
+    const { lines, press } = await withLines(300_000);
+    press(KEY.home);
+    expect(lines()).toEqual(numbers(1, 10));
+  });
+
+  it("says where the lines are that it cannot reach, and holds a selection by number as they go", async () => {
+    const { run, press, inserted, screen } = await withLines(10_002);
+    vi.spyOn(run.log, "oldest", "get").mockImplementation(() => run.log.first);
+    press(KEY.home);
+    expect(screen()).toMatch(/── For older lines, p shows the log file ─+│\n.* 3 +│/);
+    press(KEY.down, KEY.down, KEY.down, KEY.shiftDown);
+    print(run, "a\nb\n");
     press("\r");
-    print(record, "x3 X\nother\n");
-    await expect.poll(lines).toEqual(["3", "13", "23", "30", "x3 X"]);
-    press("/", "q");
-    await expect.poll(screen).toMatch(/No line contains/);
-    press("\x1b");
-    expect([lines().at(-1), close.mock.calls]).toEqual(["other", []]);
+    expect(inserted().text).toBe("5\n6");
   });
 });
 
@@ -162,13 +203,11 @@ describe("inserting", () => {
     expect(inserted()).toEqual({ heading: 'Output of process "web" (lines 6-8):', text: "6\n7\n8" });
   });
 
-  it("holds a selection by line number through eviction", async () => {
-    const { record, press, inserted, screen } = await withLines(10_000);
-    press(KEY.home, KEY.down, KEY.shiftDown, KEY.shiftDown, KEY.shiftDown);
-    print(record, "a\nb\nc\n");
-    expect(screen()).toContain("2 selected");
-    press("\r");
-    expect(inserted().text).toBe("4\n5");
+  it("copies the selection at y, and stays open", async () => {
+    const { press, copy, close, screen } = await withLines(9);
+    press(KEY.shiftUp, "y");
+    await expect.poll(screen).toContain("Copied 2 lines.");
+    expect([copy.mock.calls, close.mock.calls]).toEqual([[["8\n9"]], []]);
   });
 
   it("says when it took only the end of a huge selection", async () => {
@@ -180,12 +219,13 @@ describe("inserting", () => {
 
 describe("acting", () => {
   it("restarts, stops, force-kills and clears, and moves on when its process is gone", async () => {
-    const { manager, spawn, pids, run } = makeEngine();
-    await spawn("a", STUBBORN, { stopTimeout: 3600 });
+    const engine = makeEngine();
+    const { spawn, pids, run } = engine;
+    await spawn("a", STUBBORN, { stopTimeout: 600 });
     await spawn("b", HOLD);
     await run("failed", "exit 3");
     await pids(1);
-    const { press, screen } = open(manager);
+    const { press, screen } = openDialog(engine, { name: "a" });
     press("x");
     await expect.poll(screen).toMatch(/stopping.*x force kill/s);
     press("x");
@@ -193,8 +233,40 @@ describe("acting", () => {
     press("c");
     expect(screen()).toMatch(/│ \[. b\] +│/);
     press("r");
-    await expect.poll(() => manager.get("b").id).toBe("proc_4");
-    expect(screen()).toContain(`PID ${manager.get("b").pid}`);
+    await expect.poll(() => engine.manager.get("b").id).toBe("proc_4");
+    expect(screen()).toContain(`PID ${engine.manager.get("b").pid}`);
+  });
+
+  it("starts a process at a, and gives a refused line back", async () => {
+    const { press, screen } = await withLines(1);
+    press("a", ..."web: echo hi", "\r");
+    await expect.poll(screen).toMatch(/"web".*Start: web: echo hi/s);
+    press(KEY.home, "2", "\r");
+    await expect.poll(screen).toMatch(/\[✓ 2web\].* hi /s);
+  });
+
+  it("shows a dormant definition, and starts it at r", async () => {
+    const engine = makeEngine();
+    engine.core.dormant.set("api", { name: "api", command: "echo back", cwd: engine.cwd, kind: "job" });
+    const { press, screen } = openDialog(engine);
+    press("x", "i", "p", "y", "m", "m");
+    expect(screen()).toMatch(/\[○ api\].*\$ echo back.*Press r to start it/s);
+    press("r");
+    await expect.poll(screen).toMatch(/\[✓ api\].*│ back/s);
+  });
+
+  it("names the log file at p, and copies its path at y", async () => {
+    const { press, screen, copy } = await withLines(1, { width: 99 });
+    press("p");
+    await expect.poll(screen).toMatch(/Log file.*combined\.log/s);
+    press("y");
+    expect(existsSync(copy.mock.calls[0][0])).toBe(true);
+  });
+
+  it("toggles the dock at d", async () => {
+    const { press, screen, view } = await withLines(1);
+    press("d");
+    expect([view.hasDock, screen()]).toEqual([true, expect.stringContaining("The dock is on")]);
   });
 
   it("shows why an action failed", async () => {
@@ -205,10 +277,12 @@ describe("acting", () => {
 });
 
 it("keeps every row within its width, with no escape but colours", async () => {
-  const { manager, spawn } = makeEngine();
+  const engine = makeEngine();
+  const { spawn } = engine;
   await spawn("名前\x1b[2J\n", `: '\x1b]0;t\x07\t🎉'; ${HOLD}`);
-  const [record] = manager.records();
-  const keys = fc.array(fc.constantFrom(...Object.values(KEY), "w", "/", "語", "\x1b"), { maxLength: 6 });
+  await spawn("other-with-a-very-long-name-🎉🎉🎉🎉🎉🎉🎉", `echo hello; ${HOLD}`);
+  const [run] = engine.core.runs();
+  const keys = fc.array(fc.constantFrom(...Object.values(KEY), ..."w/語\x1bm?nNta"), { maxLength: 8 });
   const width = fc.oneof(fc.constantFrom(20, 300), fc.integer({ min: 1, max: 120 }));
   fc.assert(
     fc.property(
@@ -218,12 +292,12 @@ it("keeps every row within its width, with no escape but colours", async () => {
       width,
       fc.integer({ min: 8, max: 40 }),
       (text, pressed, before, after, rows) => {
-        print(record, text);
-        const { dialog, press } = open(manager, { rows, width: before });
+        print(run, text);
+        const { dialog, press } = openDialog(engine, { rows, width: before });
         press(...pressed);
         for (const columns of [before, after]) {
           expectSafeRows(dialog.render(columns), columns);
-          expect(dialog.render(columns)).toHaveLength(rows);
+          expect(dialog.render(columns).map(visibleWidth)).toEqual(Array(rows).fill(columns));
         }
         dialog.dispose();
       },

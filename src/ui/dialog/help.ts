@@ -9,7 +9,8 @@ const MIN_COLUMN_WIDTH = 39;
 
 /** A row is "key|meaning", with a colour for a symbol; without a bar it is a heading. */
 const COLUMNS = [
-  `Read
+  `
+Read
 Tab ⇧Tab|next, previous process
 ↑↓ PgUp/Dn|move; Shift selects
 Home End|oldest line; follow
@@ -18,20 +19,22 @@ Esc|drop the filter; close
 n N|next, previous match
 m|merge all logs by time
 w t|wrap lines; hide times
-Enter|insert lines in the editor
+Enter|insert lines in the draft
 y|copy lines
 p|path of the log file
 d|dock above the editor`,
-  `Run
-i|type into it; Ctrl+] leaves
+  `
+Run
+i|type in; Ctrl+] leaves
 a|start a new process
 r|restart it
 x|stop it; again to kill
 c|clear finished processes
+
 Symbols
-● ◐|ready; starting or stopping|success
+● ◐|ready; starting, stopping|success
 ?|waiting for input|warning
-!|not listening, shell failed|error
+!|port lost, or shell failed|error
 ✓ ✗|exited with 0; failed|text
 ■ ○|stopped; not started|muted
 ! in a log|printed to stderr|error`,
@@ -48,7 +51,7 @@ export function drawHelp(width: number, theme: Theme): string[] {
     return wrap(meaning, Math.max(2, columnWidth - KEY_WIDTH - 1)).map((text, index) => ` ${label(index)}${text}`);
   };
   const [left = [], right = []] = COLUMNS.map((column) => column.split("\n").flatMap(drawRow));
-  const rows = isSplit ? left.map((row, index) => fit(row, columnWidth) + (right[index] ?? "")) : [...left, ...right];
+  const rows = isSplit ? right.map((row, index) => fit(left[index] ?? "", columnWidth) + row) : [...left, ...right];
   return rows.map((row) => fit(row, width));
 }
 

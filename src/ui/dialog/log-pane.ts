@@ -94,7 +94,7 @@ export class LogPane {
   /** The rows, and a few words on the filter, the selection and the place. */
   render({ width, height }: Size, theme: Theme): { rows: string[]; status: string } {
     const { viewport, runs, isMerged } = this;
-    const labels = isMerged ? nameLabels(runs, width, theme) : new Map<Run, string>();
+    const labels = isMerged ? nameLabels(runs, width) : new Map<Run, string>();
     const labelWidth = visibleWidth([...labels.values()][0] ?? "");
     const room = width - MARKS_WIDTH - labelWidth;
     const timeWidth = formatTimestamp(isMerged ? 0 : (runs[0]?.elapsedMs ?? 0)).length;
@@ -163,7 +163,9 @@ export class LogPane {
   private onPage<T>(work: (page: Page) => T): T | undefined {
     const lines = (this.isFiltered && this.linesFound()) || this.join(this.runs.map(linesOf));
     const rowsOf = (entry: Entry): number => (this.wraps && entry.kind !== "note" ? this.draw(entry).length : 1);
-    return lines.count > 0 ? work({ lines, height: this.height, rowsOf }) : undefined;
+    const log = this.isMerged || this.isFiltered ? undefined : this.runs[0]?.log;
+    const screenTop = log?.fullScreenFrom && lines.count - (log.last - log.fullScreenFrom + 1);
+    return lines.count > 0 ? work({ lines, height: this.height, rowsOf, screenTop }) : undefined;
   }
 
   private drawNote({ run, line }: Entry, width: number, theme: Theme): string {

@@ -15,8 +15,9 @@ export function plainKeys(data: string): string {
   if (isKeyRelease(data)) return "";
   if (data === "\x1bOM") return "\r";
   const [, code, shifted, base, modifiers] = KITTY_KEY.exec(data) ?? [];
-  if (code)
-    return encode(Number(code), bitsOf(modifiers), Number(shifted), Number(base)) ?? decodeKittyPrintable(data) ?? "";
+  const key =
+    code && (encode(Number(code), bitsOf(modifiers), Number(shifted), Number(base)) ?? decodeKittyPrintable(data));
+  if (code) return key && !/\p{Co}/u.test(key) ? key : "";
   const [, otherModifiers, otherCode] = MODIFY_OTHER_KEYS.exec(data) ?? [];
   if (otherCode) return encode(Number(otherCode), bitsOf(otherModifiers)) ?? "";
 

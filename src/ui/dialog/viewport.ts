@@ -5,6 +5,8 @@ export interface Page {
   lines: Lines;
   height: number;
   rowsOf(entry: Entry): number;
+  /** Where the screen of a full-screen program begins. To follow it is to show its top, and not its last rows. */
+  screenTop: number | undefined;
 }
 
 /** A row on the screen: a line, and a row of its wrapped text. */
@@ -40,7 +42,10 @@ export class Viewport {
 
   /** The top row, and the cursor in sight below it. Here and below, the page must have a line. */
   locate(page: Page): { top: Position; cursor: Position } {
-    if (!this.top || !this.cursor) return { top: lastTop(page), cursor: endOf(page) };
+    if (!this.top || !this.cursor) {
+      const top = { index: page.screenTop ?? 0, row: 0 };
+      return page.screenTop === undefined ? { top: lastTop(page), cursor: endOf(page) } : { top, cursor: top };
+    }
     const wanted = find(page, this.top);
     // Reading on from the top puts the cursor's line among those that a merged view knows.
     move(page, wanted, page.height);
@@ -74,14 +79,14 @@ export class Viewport {
     const last = page.lines.count - 1;
     const index = Math.min(Math.max(cursor.index + count, 0), last);
     this.goTo(page, top, { index, row: 0 }, extend && cursor);
-    if (count > 0 && !extend && index === last) this.follow();
+    if (count > 0 && !extend && index === last && (count > 1 || page.screenTop === undefined)) this.follow();
   }
 
   movePages(page: Page, count: number, extend: boolean): void {
     const { top, cursor } = this.locate(page);
     const target = move(page, cursor, count * page.height);
     this.goTo(page, move(page, top, count * page.height), target, extend && cursor);
-    if (count > 0 && !extend && compare(target, endOf(page)) === 0) this.follow();
+    if (count > 0 && !extend && compare(target, endOf(page)) === 0 && page.screenTop === undefined) this.follow();
   }
 
   /** Puts the cursor on a line, in the middle of the screen. */
@@ -94,7 +99,7 @@ export class Viewport {
   scroll(page: Page, rows: number): void {
     const was = this.locate(page);
     const top = earliest(move(page, was.top, rows), lastTop(page));
-    const isAtEnd = compare(top, lastTop(page)) === 0;
+    const isAtEnd = compare(top, lastTop(page)) === 0 && page.screenTop === undefined;
     if (isAtEnd && !this.anchor && (rows > 0 || this.isFollowing)) return this.follow();
     const bottom = move(page, top, page.height - 1);
     // A cursor on a line that is cut off below would pull the view back down.

@@ -3,7 +3,7 @@ import type { PreviousRun, Run } from "../../process/run.ts";
 import type { LogLine, Stream } from "../../types.ts";
 import { openColours } from "./colours.ts";
 
-const MAX_CACHED_ENTRIES = 1000;
+const MAX_CACHED_ENTRIES = 500;
 const COLOUR_LOOK_BACK = 40;
 
 /** One line on a screen: output of a run, output of the run before it, or a note of ours. */
