@@ -1,11 +1,11 @@
 import { spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, onTestFinished } from "vitest";
 import { HOLD, UNRULY, gate, isAlive, notedPids, server } from "../helpers/children.ts";
 import { HOST } from "../helpers/host.js";
 import { expectNothingLeft, job, testTui } from "../helpers/pi.ts";
-import { OPEN, hasTmux } from "../helpers/tui.js";
+import { OPEN, hasTmux, startTui } from "../helpers/tui.js";
 
 const start = (name, command, pattern, more?) => [
   "start_process",
@@ -120,6 +120,24 @@ describe.skipIf(!hasTmux)("in a terminal", () => {
     await pi.sees(/The dock is off/);
     pi.type("q");
     await pi.lacks(/Process Logs|web │/);
+  });
+
+  it("lists what was stopped with a resumed session, a row each, and starts one at r", async () => {
+    const pi = await testTui({ sessionFlag: "--continue" });
+    await pi.call(start("web", "echo up", "up"), start("api", "echo up", "up"));
+    pi.submit("/quit");
+    await expect.poll(() => isAlive(pi.pid)).toBe(false);
+    await expect.poll(() => pi.closeTerminal().status).not.toBe(0);
+    const resumed = startTui(pi, { sessionFlag: "--continue" });
+    onTestFinished(async () => {
+      resumed.closeTerminal();
+      await expect.poll(() => isAlive(resumed.pid)).toBe(false);
+    });
+    await pi.sees(/▎- "web".*\n ▎- "api"/);
+    pi.type(OPEN);
+    await pi.sees(/\[○ web\] +○ api/);
+    pi.type("r");
+    await pi.sees(/\[● web\] +○ api[^]*│ up/);
   });
 
   it("starts a process by hand, answers its prompt, and copies the reply", async () => {

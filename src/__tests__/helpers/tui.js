@@ -9,12 +9,12 @@ export const OPEN = "\x1b\x10";
 export const STARTED = /probe is up/;
 
 /** The real pi TUI, in a tmux server of its own. */
-export function startTui(home, { columns = 80, rows = 24 } = {}) {
+export function startTui(home, { columns = 80, rows = 24, sessionFlag = "--no-session" } = {}) {
   const options = { env: home.env, cwd: home.cwd, encoding: "utf8" };
   const flags = ["-u", "-S", join(home.root, "tmux"), "-f", "/dev/null"];
   const tmux = (...args) => execFileSync("tmux", [...flags, ...args], options);
   const size = ["-x", String(columns), "-y", String(rows)];
-  tmux("new-session", "-d", ...size, HOST.runtime, HOST.cli, "--no-session", "-e", ROOT, "-e", PROBE);
+  tmux("new-session", "-d", ...size, HOST.runtime, HOST.cli, sessionFlag, "-e", ROOT, "-e", PROBE);
   const type = (text) => tmux("send-keys", "-l", "--", text);
   return {
     pid: Number(tmux("display-message", "-p", "#{pane_pid}")),

@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { expect, it, vi } from "vitest";
+import { Viewport } from "../../ui/dialog/viewport.ts";
 import { MergedLines } from "../../ui/lines/merged-lines.ts";
 import { HOLD } from "../helpers/children.ts";
 import { makeEngine } from "../helpers/engine.ts";
@@ -57,17 +58,37 @@ it("reads little more than the rows in sight", async () => {
   for (const { mock } of reads) expect(mock.calls.length).toBeLessThan(150);
 });
 
+const logs = fc.array(fc.array(fc.nat(20), { minLength: 1 }), { minLength: 1, maxLength: 6 });
+
+function sourcesOf(times) {
+  const entries = times.map((log, run) => log.map((time, number) => ({ run, number, time })));
+  const sources = entries.map((log) => ({ count: log.length, at: (at) => log[at], indexOf: ({ number }) => number }));
+  return { entries: entries.flat(), sources };
+}
+
 it("gives the order of a stable sort, from wherever it is asked", () => {
-  const logs = fc.array(fc.array(fc.nat(20)), { minLength: 1, maxLength: 6 });
   const check = (times, picks) => {
-    const entries = times.map((log, run) => log.sort((a, b) => a - b).map((time, number) => ({ run, number, time })));
-    const sources = entries.map((log) => ({ count: log.length, at: (at) => log[at], indexOf: ({ number }) => number }));
-    const sorted = entries.flat().sort((a, b) => a.time - b.time);
+    const { entries, sources } = sourcesOf(times.map((log) => log.toSorted((a, b) => a - b)));
+    const sorted = entries.sort((a, b) => a.time - b.time);
     const merged = new MergedLines(sources);
-    for (const index of sorted.length > 0 ? picks.map((pick) => pick % sorted.length) : []) {
+    for (const index of picks.map((pick) => pick % sorted.length)) {
       if (index % 2) expect(merged.indexOf(sorted[index])).toBe(index);
       expect(merged.at(index)).toBe(sorted[index]);
     }
   };
   fc.assert(fc.property(logs, fc.array(fc.nat()), check), { seed: 7, numRuns: 300 });
+});
+
+it("lets the reader reach both ends a line at a time, however the times are out of order", () => {
+  const check = (times, height) => {
+    const { entries, sources } = sourcesOf(times);
+    const page = () => ({ lines: new MergedLines(sources), height, rowsOf: () => 1 });
+    const viewport = new Viewport();
+    const press = (step) => (viewport.moveLines(page(), step, false), viewport.layout(page()));
+    for (let presses = 0; presses < 3 * entries.length; presses++) press(-1);
+    expect(viewport.locate(page()).cursor.index).toBe(0);
+    for (let presses = 0; presses < 3 * entries.length; presses++) press(1);
+    expect(viewport.isFollowing).toBe(true);
+  };
+  fc.assert(fc.property(logs, fc.integer({ min: 1, max: 12 }), check), { seed: 8, numRuns: 300 });
 });

@@ -201,7 +201,8 @@ export class LogDialog implements Component {
     // Unlike `setValue`, a paste leaves the cursor at the end.
     if (filter && isFiltered) input.handleInput(`\x1b[200~${filter.text}\x1b[201~`);
     else if (filter) this.pane.setFilter(undefined);
-    this.setMode({ kind: "filter", input });
+    const wasChosen = filter && isFiltered && filter.isRegex !== looksLikeRegex(filter.text);
+    this.setMode({ kind: "filter", input, ...(wasChosen && { isRegex: filter.isRegex }) });
   }
 
   /** A reader who has moved to a line in the merged view stays on that line. */
@@ -218,6 +219,7 @@ export class LogDialog implements Component {
     if (!run?.isLive) return this.tell("It is not running. Press r to start it.");
     this.open(name);
     this.pane.setFilter(undefined);
+    this.pane.viewport.follow();
     this.setMode({ kind: "typing", typing: new Typing(run, (error) => this.fail(messageOf(error))) });
   }
 

@@ -50,7 +50,7 @@ export class LogPane {
   setFilter(filter: Filter | undefined): void {
     this.filter?.dispose();
     [this.filter, this.isFiltered, this.drawn.style] = [filter, filter !== undefined, ""];
-    this.viewport.follow();
+    if (filter) this.viewport.follow();
   }
 
   /** Shows all lines again, with the found one among its neighbours. */

@@ -109,13 +109,13 @@ export class Viewport {
   }
 
   private goTo(page: Page, top: Position, cursor: Position, extendFrom: Position | false): void {
-    this.anchor = extendFrom ? (this.anchor ?? page.lines.at(extendFrom.index)) : undefined;
+    this.anchor = extendFrom ? (this.anchor ?? mark(page, extendFrom).entry) : undefined;
     [this.top, this.cursor] = [mark(page, top), mark(page, cursor)];
   }
 }
 
 function mark(page: Page, { index, row }: Position): Mark {
-  return { entry: page.lines.at(index), row };
+  return { entry: page.lines.pin?.(index) ?? page.lines.at(index), row };
 }
 
 /** A mark on a line that is gone gives the next one that is not. */

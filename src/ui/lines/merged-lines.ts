@@ -21,7 +21,7 @@ export class MergedLines implements Lines {
   readonly count: number;
   private readonly sources: readonly Lines[];
   private readonly counts: number[];
-  private readonly known = new Map<number, Entry>();
+  private readonly known = new Map<number, { entry: Entry; before: number[] }>();
   private readonly edges: Edge[];
 
   constructor(sources: readonly Lines[]) {
@@ -33,24 +33,41 @@ export class MergedLines implements Lines {
 
   at(index: number): Entry {
     const known = this.known.get(index);
-    if (known) return known;
+    if (known) return known.entry;
     const distance = (edge: Edge): number => (index - edge.index) * edge.step;
     const facing = this.edges.filter((edge) => distance(edge) >= 0);
     const edge =
       facing.find((each) => distance(each) < NEARBY_LINES) ?? facing.sort((a, b) => distance(a) - distance(b))[0];
     while (edge && distance(edge) >= 0) this.advance(edge);
-    return this.known.get(index) as Entry;
+    return this.known.get(index)?.entry as Entry;
+  }
+
+  /** Times can be out of order, so a search by time alone could send a scrolling reader round in a circle. */
+  pin(index: number): Entry {
+    const entry = this.at(index);
+    const before = this.known.get(index)?.before ?? [];
+    return {
+      ...entry,
+      after: new Map(this.sources.map((source, rank) => [source, this.peek(rank, (before[rank] ?? 0) - 1)])),
+    };
   }
 
   indexOf(entry: Entry): number {
-    for (const [index, known] of this.known) if (isSameLine(known, entry)) return index;
+    for (const [index, known] of this.known) if (isSameLine(known.entry, entry)) return index;
     const own = this.sources.findIndex((_, rank) => this.peek(rank, (this.counts[rank] ?? 0) - 1)?.run === entry.run);
-    const before = this.sources.map((source, rank) =>
-      rank === own
-        ? source.indexOf(entry)
-        : countWhile(source, ({ time }) => time < entry.time || (time === entry.time && rank < own)),
+    const before = this.sources.map((source, rank) => {
+      if (rank === own) return source.indexOf(entry);
+      const last = entry.after?.get(source);
+      if (entry.after?.has(source)) return last ? source.indexOf({ ...last, number: last.number + 1 }) : 0;
+      return countWhile(source, ({ time }) => time < entry.time || (time === entry.time && rank < own));
+    });
+    const found = this.peek(own, before[own] ?? -1);
+    const isThere = found !== undefined && isSameLine(found, entry);
+    if (isThere) this.known.set(sum(before), { entry: found, before });
+    this.edges.unshift(
+      forwardFrom(before.map((count, rank) => count + Number(isThere && rank === own))),
+      backwardFrom(before),
     );
-    this.edges.unshift(forwardFrom(before), backwardFrom(before));
     return sum(before);
   }
 
@@ -63,7 +80,8 @@ export class MergedLines implements Lines {
       // Of lines with the same time, that of the earlier process comes first.
       if (time < bestTime || (time === bestTime && step < 0)) [best, bestTime] = [rank, time];
     }
-    if (!this.known.has(edge.index)) this.known.set(edge.index, heads[best] as Entry);
+    const before = next.map((index, rank) => (step < 0 && rank !== best ? index + 1 : index));
+    if (!this.known.has(edge.index)) this.known.set(edge.index, { entry: heads[best] as Entry, before });
     edge.index += step;
     heads[best] = this.peek(best, (next[best] = (next[best] as number) + step));
   }

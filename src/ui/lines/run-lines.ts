@@ -17,6 +17,8 @@ export interface Entry {
   time: number;
   /** The colours that are still on after it, once someone has asked. */
   colours?: Record<Stream, string>;
+  /** Of a pinned entry of merged logs: the last line of each log before it. */
+  after?: Map<Lines, Entry | undefined>;
 }
 
 /** Lines in the order of a screen. An index holds only until more output comes; an entry can be kept. */
@@ -25,6 +27,8 @@ export interface Lines {
   at(index: number): Entry;
   /** The index of this entry, or else of the first one after it. */
   indexOf(entry: Entry): number;
+  /** Like `at`, for an entry that is kept to find this place again. */
+  pin?(index: number): Entry;
 }
 
 const byRun = new WeakMap<Run, RunLines>();
