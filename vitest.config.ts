@@ -5,6 +5,7 @@ export default defineConfig({
   resolve: { alias: HOST.packages },
   test: {
     include: ["src/__tests__/**/*.test.ts"],
+    execArgv: ["--expose-gc"],
     testTimeout: 60_000,
     hookTimeout: 60_000,
     // Most tests wait for child processes, not for the CPU.

@@ -19,7 +19,7 @@ export default function piProcesses(pi: ExtensionAPI): void {
 
   // The engine loads when it is first needed, so a session that never uses it pays nothing. A failure is not remembered.
   const open = (ctx: ExtensionContext, parked?: SessionState): Promise<Session> =>
-    (opening ??= loadPart(() => import("./host/session.ts"))
+    (opening ??= loadPart<typeof import("./host/session.ts")>("host/session.ts")
       .then(({ Session }) => (session = new Session(pi, ctx, { parked, lastMessage })))
       .finally(() => session ?? (opening = undefined)));
   // pi 0.74 goes on sending the events of a run whose session has ended.
@@ -99,7 +99,9 @@ export default function piProcesses(pi: ExtensionAPI): void {
     if (toolName === "edit" || toolName === "write") live()?.onEdit();
     if (toolName !== "bash" || parentToolCallId || toolCallId.endsWith(GATE_CALL_SUFFIX)) return;
     // A throw here would block the call.
-    const part = bashCalls ? undefined : await loadPart(() => import("./host/bash-handover.ts")).catch(() => undefined);
+    const part = bashCalls
+      ? undefined
+      : await loadPart<typeof import("./host/bash-handover.ts")>("host/bash-handover.ts").catch(() => undefined);
     bashCalls ??= part && new part.BashCalls(pi, async () => (await open(ctx)).adoptBashCall);
     bashCalls?.begin(toolCallId, input);
   });

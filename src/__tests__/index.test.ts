@@ -1,6 +1,8 @@
+import { SettingsManager } from "@earendil-works/pi-coding-agent";
 import { expect, it, vi } from "vitest";
 import { HOLD, SLEEPER, gate, isAlive, notedPids, server } from "./helpers/children.ts";
 import { embeddedPi } from "./helpers/embedded.ts";
+import { HOST } from "./helpers/host.js";
 import { job } from "./helpers/pi.ts";
 import { theme, uncoloured } from "./helpers/screen.ts";
 
@@ -34,7 +36,7 @@ it("shows live and failed processes in the footer, and nothing when there are no
   const { terminal, uiContext } = makeTerminal();
   const pi = await embeddedPi({ uiContext });
   await pi.calls(job("web", server()), job("fine", "true"), job("bad", "exit 2", { alertOnFailure: false }));
-  await expect.poll(() => terminal.status).toMatch(/^✗ bad exited \(2\) · ● web running :\d+ · \/ps$/);
+  await expect.poll(() => terminal.status).toMatch(/^✗ bad exited \(2\) · ● web :\d+ · \/ps$/);
   await pi.calls(["kill_process", { name: "web" }], ["process", { action: "clear" }]);
   expect(terminal.status).toBeUndefined();
 });
@@ -58,13 +60,23 @@ it("inserts below the draft, and tells the agent of the user's restart and stop 
   expect(pi.model.wakes()).toEqual([]);
 
   await pi.session.reload();
-  expect([terminal.dialog, terminal.status]).toEqual([undefined, undefined]);
+  expect([terminal.dialog, terminal.status]).toEqual([undefined, "● other · /ps"]);
 });
 
 it("uses the shell, the prefix and the PATH of pi's bash tool", async () => {
   const pi = await embeddedPi({ settings: { shellPath: "/bin/sh", shellCommandPrefix: "X=prefixed" } });
   const { details } = await pi.call("start_process", { name: "a", command: 'echo $0 $X "${PATH%%:*}" $PI_MODEL' });
   expect(details.logs).toBe(`/bin/sh prefixed ${pi.agentDir}/bin script`);
+});
+
+it.skipIf(HOST.isOld)("takes an embedder's in-memory prefix", async () => {
+  const settingsManager = SettingsManager.inMemory({
+    defaultProvider: "local",
+    defaultModel: "script",
+    shellCommandPrefix: "X=memory",
+  });
+  const pi = await embeddedPi({ settingsManager });
+  expect((await pi.call("start_process", { name: "a", command: "echo $X" })).details.logs).toBe("memory");
 });
 
 it("names a configured shell that is missing", async () => {

@@ -1,5 +1,17 @@
 import { createHash } from "node:crypto";
-import { existsSync, mkdirSync, readFileSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import { open as openFile } from "node:fs/promises";
+import {
+  closeSync,
+  openSync,
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  readdirSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { dirname, join } from "node:path";
 import fc from "fast-check";
 import { afterEach, describe, expect, it, onTestFinished, vi } from "vitest";
@@ -21,7 +33,7 @@ describe("spawning", () => {
     ["a bad pattern", ["a", "true", { alertOnPattern: "(" }], /alert pattern .* invalid regex/],
     ["a missing shell", ["a", "true", { shell: { path: "/no/sh", args: [] } }], /\/no\/sh was not found/],
     ["a shell not on PATH", ["a", "true", { shell: { path: "no-such-sh", args: [] } }], /no-such-sh was not found/],
-    ["a shell that cannot run", ["a", "true", { shell: { path: "/etc", args: [] } }], /Could not run .*EACCES/],
+    ["a shell that cannot run", ["a", "true", { shell: { path: "/etc", args: [] } }], /etc is no program/],
   ])("refuses %s", async (_name, args, message) => {
     const { spawn, manager } = makeEngine();
     await expect(spawn(...args)).rejects.toThrow(message);
@@ -82,6 +94,7 @@ describe("endings", () => {
     ["exit 0", { status: "exited", exitCode: 0, success: true }],
     ["exit 37", { status: "exited", exitCode: 37, success: false }],
     ["kill -TERM $$", { status: "killed", exitCode: null, signal: "SIGTERM", stoppedBy: null }],
+    ["ulimit -c 0; kill -TRAP $$", { status: "exited", exitCode: 133, signal: "SIGTRAP", success: false }],
     ["ulimit -c 0; kill -SEGV $$", { status: "exited", exitCode: 139, signal: "SIGSEGV", success: false }],
   ])("%s", async (command, expected) => {
     const { run, manager } = makeEngine();
@@ -134,6 +147,24 @@ describe("endings", () => {
     expect(manager.getCombinedOutput("a", 1)).toEqual([{ type: "stdout", text: "end" }]);
   });
 
+  it("stops reading while the disk is behind, and then loses nothing", async () => {
+    const { spawn, manager, ended, cwd, open } = makeEngine();
+    await spawn("a", `${gate()}; yes 1234567 | head -5000000; touch done`);
+    // Opening a FIFO blocks a thread of the pool, and so four of them hold up every file write.
+    execFileSync("mkfifo", [join(cwd, "fifo")]);
+    const blocked = Array.from({ length: 4 }, () => openFile(join(cwd, "fifo"), "r"));
+    open();
+    const counts = [];
+    const isStill = () => counts.unshift(manager.get("a").logLines) > 20 && counts[0] > 0 && counts[0] === counts[20];
+    await expect.poll(isStill).toBe(true);
+    const stalled = [existsSync(join(cwd, "done")), counts[0] < 500_000];
+    const writer = openSync(join(cwd, "fifo"), "r+");
+    for (const file of await Promise.all(blocked)) await file.close();
+    closeSync(writer);
+    expect(stalled).toEqual([false, true]);
+    expect(statSync((await ended("a")).stdoutFile).size).toBe(40_000_000);
+  });
+
   it("loses nothing of a drip", async () => {
     const { run, texts } = makeEngine();
     await run("a", "i=0; while [ $i -lt 9000 ]; do i=$((i+1)); echo $i; done");
@@ -174,7 +205,7 @@ describe("stopping", () => {
 
   it("lets a force-kill pass a stop that is waiting", async () => {
     const { spawn, manager, pids } = makeEngine();
-    await spawn("a", STUBBORN, { stopTimeout: 3600 });
+    await spawn("a", STUBBORN, { stopTimeout: 600 });
     await pids(1);
     const stopping = manager.stop("a");
     await manager.kill("a", { signal: "SIGKILL" });
@@ -248,20 +279,21 @@ describe("names and the cap", () => {
       command: fc.constantFrom(...commands),
       operation: fc.constantFrom("start", "start", "restart", "kill", "force", "dispose", "clear", "write"),
       awaited: fc.boolean(),
+      tty: fc.boolean(),
     });
     await fc.assert(
       fc.asyncProperty(fc.array(step, { maxLength: 16, size: "max" }), async (steps) => {
-        const { spawn, manager, pids } = makeEngine();
+        const { spawn, manager, core, pids } = makeEngine();
         const shells = [];
         manager.onEvent(({ type, info }) => type === "process_started" && shells.push(info.pid));
         const pending = [];
-        for (const { name, command, operation, awaited } of steps) {
+        for (const { name, command, operation, awaited, tty } of steps) {
           const operations = {
-            start: () => spawn(name, command, { stopTimeout: 0.02 }),
+            start: () => spawn(name, command, { stopTimeout: 0.02, tty }),
             restart: () => manager.restart(name, { command }),
             kill: () => manager.kill(name, { timeoutMs: 10 }),
             force: () => manager.kill(name, { signal: "SIGKILL" }),
-            dispose: () => manager.dispose(name),
+            dispose: () => core.remove(name),
             clear: async () => manager.clearFinished(),
             write: () => manager.write(name, "x"),
           };
@@ -279,6 +311,15 @@ describe("names and the cap", () => {
 });
 
 describe("stdin", () => {
+  it.runIf(process.platform === "linux")("can be opened by name after its end", async () => {
+    const { spawn, manager, open, ended, texts } = makeEngine();
+    await spawn("a", `${gate()}; tr a-z A-Z </dev/stdin`);
+    await manager.write("a", "in\n", { end: true });
+    open();
+    await ended("a");
+    expect(texts("a")).toEqual(["IN"]);
+  });
+
   it("refuses a closed, a dead and an oversized write", async () => {
     const { printing, run, manager } = makeEngine();
     await printing("closed", "exec <&-; echo up", 1);

@@ -120,6 +120,11 @@ export class Outbox {
     const known = knowledge.of(info.id);
     switch (alert.type) {
       case "process_ended":
+        // The alert of a restart says that the old run was stopped.
+        return (
+          !knowledge.knowsEnding(info.id) &&
+          !(info.stoppedBy === "user" && this.manager.find(info.name)?.previous?.info.id === info.id)
+        );
       case "gone":
         return !knowledge.knowsEnding(info.id);
       case "shell_failed":

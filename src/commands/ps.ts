@@ -54,13 +54,11 @@ function onlyLive(manager: ProcessManager, verb: string): string {
 
 export function completePs(prefix: string, { manager, cwd }: PsContext): AutocompleteItem[] | null {
   // A name that cannot be typed is completed as its id.
-  const runs = manager
-    .runs()
-    .map(({ name, id, isLive, definition }) => ({
-      name: oneLine(name) === name.trim() ? name : id,
-      command: definition.command,
-      isLive,
-    }));
+  const runs = manager.runs().map(({ name, id, isLive, definition }) => ({
+    name: oneLine(name) === name.trim() ? name : id,
+    command: definition.command,
+    isLive,
+  }));
   const known = [
     ...runs,
     ...[...manager.dormant.values()].map(({ name, command }) => ({ name, command, isLive: false })),

@@ -89,7 +89,7 @@ export class BashCalls {
   /** `samples` has the tree's CPU time at each check since it has been a silent listener. */
   private watchForServer(id: string, call: BashCall, pid: number, samples: number[]): void {
     const check = async (): Promise<void> => {
-      const { isIdle, sampleServer } = await loadPart(() => import("../os/idle-server.ts"));
+      const { isIdle, sampleServer } = await loadPart<typeof import("../os/idle-server.ts")>("os/idle-server.ts");
       const isSilent = performance.now() - (call.running?.lastOutputAt ?? Infinity) > CHECK_MS / 2;
       const cpu = isSilent ? await sampleServer(pid) : undefined;
       const recent = cpu === undefined ? [] : [...samples, cpu].slice(-1 - STUCK_BASH_MS / CHECK_MS);

@@ -1,5 +1,6 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { Outbox } from "../agent/outbox.ts";
+import { formatLabel } from "../format.ts";
 import { ALERT_MERGE_MS } from "../limits.ts";
 import { isSessionOver } from "./versions.ts";
 
@@ -39,7 +40,7 @@ export class Interruptions {
     const hasMessage = this.ctx.hasPendingMessages();
     // A younger alert may be about to be stated by one of these very calls.
     const alert = this.outbox.due.find(({ wakes, postedAt }) => wakes && performance.now() - postedAt > ALERT_MERGE_MS);
-    let reason = alert && `an alert about ${alert.info.id} follows`;
+    let reason = alert && `there is news of ${formatLabel(alert.info)}`;
     if (hasMessage && !this.hasActedOnMessage) reason = "the user has sent a message";
     this.hasActedOnMessage = hasMessage;
     if (reason) for (const controller of this.calls) controller.abort(reason);

@@ -1,7 +1,6 @@
 import type { AgentEndEvent, ExtensionAPI, ExtensionContext, MessageEndEvent } from "@earendil-works/pi-coding-agent";
 import { Knowledge } from "../agent/knowledge.ts";
 import { Outbox } from "../agent/outbox.ts";
-import { procfileEnv } from "../commands/procfile.ts";
 import { completePs, runPs, type PsContext } from "../commands/ps.ts";
 import { Stack } from "../commands/stack.ts";
 import { WATCHER_INTERVAL_MS } from "../limits.ts";
@@ -78,7 +77,12 @@ export class Session {
       ctx.cwd,
       this.prepareWith(ctx, (command) => Promise.resolve(command)),
     );
-    this.screens = new Screens(ctx, { manager, actions: stack, view, load: loadPart });
+    this.screens = new Screens(ctx, {
+      manager,
+      actions: stack,
+      view,
+      loadDialog: () => loadPart("ui/dialog/open-log-dialog.ts"),
+    });
     this.ps = { manager, stack, screens: this.screens, cwd: ctx.cwd };
     this.unsubscribe = manager.onEvent(({ type }) => type === "processes_changed" && this.storeState(), { ref: false });
     this.storeState();
@@ -207,7 +211,7 @@ export class Session {
 
   private prepareWith(ctx: ExtensionContext, check: (command: string) => Promise<string>): LaunchOptions["prepare"] {
     return async (definition) => ({
-      shell: bashToolShell(this.pi, ctx, procfileEnv(definition)),
+      shell: bashToolShell(this.pi, ctx, definition),
       command: await check(definition.command),
     });
   }

@@ -24,6 +24,10 @@ export class InputWriter {
     else this.state = "closed";
   }
 
+  get isClosed(): boolean {
+    return this.state === "closed";
+  }
+
   /** Gives the reason and the next step if the input was not taken. */
   async write(input: string, end = false): Promise<string | undefined> {
     if (this.state === "closed") return CLOSED;

@@ -1,5 +1,6 @@
 import { oneLine } from "../format.ts";
 import { MAX_KEYS } from "../limits.ts";
+import type { Input } from "../types.ts";
 
 export const CTRL_C = "\x03";
 export const CTRL_D = "\x04";
@@ -38,6 +39,10 @@ export function encodeKeys(names: readonly string[]): string[] {
     const known = `${Object.keys(KEYS).join(", ")}, F1 to F12, C-a to C-z, M- before any key, or one character`;
     throw new Error(`Unknown key "${oneLine(name, 40)}", so nothing was sent. Use ${known}. Send text as input.`);
   });
+}
+
+export function endsInEscape({ text = "", keys = [] }: Input): boolean {
+  return (encodeKeys(keys).at(-1) ?? text).endsWith("\x1b");
 }
 
 function encode(name: string): string | undefined {

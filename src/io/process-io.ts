@@ -31,9 +31,10 @@ export interface ProcessIo {
   /** Settles when no process holds its output open any more. */
   readonly outputClosed: Promise<unknown>;
   readonly watchdog: Watchdog;
+  readonly takesInput: boolean;
   /** What its stdin is called in /proc. */
   readonly stdinNames: readonly string[];
-  readonly terminal?: TerminalView & { live(): LiveLines };
+  readonly terminal?: TerminalView & { live: () => LiveLines };
   /** Output flows from now on. Call it in the tick of the spawn. */
   connect(sink: OutputSink): void;
   /** Gives the reason and the next step if the input was not taken. */

@@ -102,7 +102,7 @@ export class LogFile {
 
   /** Whether this offset has not been rotated away. */
   holds(offset: number): boolean {
-    return offset >= (this.parts[0]?.start ?? Infinity);
+    return !this.isRemoved && offset >= (this.parts[0]?.start ?? Infinity);
   }
 
   /** While the disk is behind, a promise of room. Reading waits for it, which bounds memory. */

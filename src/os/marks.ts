@@ -7,7 +7,7 @@ import { runSystem } from "./system.ts";
 // resource limit that the kernel no longer uses, because programs such as Redis overwrite their environment.
 
 const VARIABLE = "PI_PROCESS_MARK_";
-const IN_TEXT = new RegExp(`(?:${VARIABLE}|Max file locks +)(\\d+)`, "g");
+const IN_TEXT = new RegExp(`(?<=${VARIABLE})\\d+(?==)|(?<=Max file locks {1,20})\\d+`, "g");
 
 /** Gives, for each process, text that holds its marks. */
 export type MarkSource = (pids: number[]) => Promise<string[]>;
@@ -16,11 +16,11 @@ export function newMark(): number {
   return randomInt(2 ** 30, 2 ** 31);
 }
 
-/** Shell code that marks the shell. bash and dash have different letters for the limit. */
+/** Shell code that marks the shell. bash and dash have different letters for the limit. The quotes keep this code from reading as a mark in `ps`. */
 export function markCommand(mark: number, platform: string = process.platform): string {
   return platform === "linux"
     ? `{ ulimit -S -x ${mark} || ulimit -S -w ${mark}; } 2>/dev/null`
-    : `export ${VARIABLE}${mark}=1`;
+    : `export "${VARIABLE}${mark}"=1`;
 }
 
 export const procMarks: MarkSource = (pids) => Promise.resolve(pids.map((pid) => readProc(`${pid}/limits`) ?? ""));
@@ -48,7 +48,7 @@ export class Marks {
     const unread = candidates.filter((entry) => !this.known.has(keyOf(entry)));
     const texts = unread.length > 0 ? this.source(unread.map(({ pid }) => pid)) : Promise.resolve([]);
     unread.forEach((entry, index) => {
-      const marks = texts.then((list) => [...(list[index] ?? "").matchAll(IN_TEXT)].map((found) => Number(found[1])));
+      const marks = texts.then((list) => [...(list[index] ?? "").matchAll(IN_TEXT)].map((found) => Number(found[0])));
       this.known.set(keyOf(entry), marks);
     });
     const marks = await Promise.all(candidates.map(async (entry) => this.known.get(keyOf(entry))));

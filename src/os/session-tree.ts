@@ -50,7 +50,8 @@ export class SessionTree implements ProcessTree {
     const bearers = await this.marks.bearers(mark, others, entries);
     // A server that was there before, such as pm2, may hand a client's environment to a child of its own.
     const strangers = others.filter((entry) => entry.pid !== 1 && !bearers.includes(entry));
-    return bearers.filter(({ ppid, pgid }) => !strangers.some((other) => other.pid === ppid || other.pgid === pgid));
+    const theirs = withRelatives(strangers, bearers);
+    return bearers.filter((entry) => !theirs.has(entry));
   }
 
   adopt(entries: readonly ProcessEntry[]): void {
@@ -130,8 +131,11 @@ export class SessionTree implements ProcessTree {
     return now?.born === born && this.isRoot(now);
   }
 
+  private isHelper({ pid }: ProcessEntry): boolean {
+    return this.root.isTerminal && pid === this.root.sid;
+  }
+
   private isRoot({ pid, pgid, sid, born }: ProcessEntry): boolean {
-    if (this.root.isTerminal && pid === this.root.sid) return false;
     return sid === this.sid || pgid === this.sid || this.owned.get(pid) === born;
   }
 
@@ -146,20 +150,8 @@ export class SessionTree implements ProcessTree {
     if (!entries) return (this.members = undefined);
     // A pid is not given out while a session bears it, so a new process with the leader's pid means that ours has ended.
     if (!hadLeader && entries.some(({ pid }) => pid === this.sid)) this.sid = undefined;
-    // Children are filed under their parent's pid, and members of a group under its negated number.
-    const relatives = new Map<number, ProcessEntry[]>();
-    for (const entry of entries) {
-      const keys = entry.pgid === this.sid ? [entry.ppid] : [entry.ppid, -entry.pgid];
-      for (const key of keys) if (!relatives.get(key)?.push(entry)) relatives.set(key, [entry]);
-    }
-    const found = new Set(entries.filter((entry) => this.isRoot(entry)));
-    const addRelatives = (key: number): void => {
-      for (const entry of relatives.get(key) ?? []) found.add(entry);
-      relatives.delete(key);
-    };
-    if (hadLeader && this.sid) addRelatives(this.sid);
-    for (const { pid, pgid } of found) [pid, -pgid].forEach(addRelatives);
-    this.members = [...found];
+    const roots = entries.filter((entry) => this.isRoot(entry));
+    this.members = [...withRelatives(roots, entries)].filter((entry) => !this.isHelper(entry));
     // A daemon's children are kept too, so that they stay known if it dies.
     const isOutside = ({ sid, pgid }: ProcessEntry): boolean => sid !== this.sid && pgid !== this.sid;
     if (this.signalled || this.owned.size > 0) this.own(this.members.filter(isOutside));
@@ -171,4 +163,21 @@ export class SessionTree implements ProcessTree {
     this.owned = new Map(entries.map(({ pid, born }) => [pid, born]));
     if (list().join() !== before) this.root.onOwnedChange(list());
   }
+}
+
+/** The roots, and those of `entries` that their children and their groups lead to. */
+function withRelatives(roots: ProcessEntry[], entries: ProcessEntry[]): Set<ProcessEntry> {
+  // A process is filed under its parent's pid, and under the negated number of its group.
+  const relatives = new Map<number, ProcessEntry[]>();
+  for (const entry of entries) {
+    for (const key of [entry.ppid, -entry.pgid]) if (!relatives.get(key)?.push(entry)) relatives.set(key, [entry]);
+  }
+  const found = new Set(roots);
+  for (const { pid, pgid } of found) {
+    for (const key of [pid, -pgid]) {
+      for (const entry of relatives.get(key) ?? []) found.add(entry);
+      relatives.delete(key);
+    }
+  }
+  return found;
 }

@@ -98,10 +98,11 @@ if [ "$session" ]; then
     if ! kill -0 "$half"; then send TERM $groups; elif ! is_waiting; then send TERM $orphans; fi
     sleep 0.05 || sleep 1
   done
-  for clock in $half $whole; do kill -0 "$clock" && kill -s KILL "$clock"; done
   signalled=" "
   [ "$helper" = none ] || groups="$groups$session"
   send KILL $groups; send KILL $groups
 fi
+# Ends its own clocks and readers, and leaves a cat that still serves an escaped process.
+for row in $("$table"); do case \${row#*,} in "$$",*) kill -s KILL "\${row%%,*}" ;; esac; done
 [ -z "$folder" ] || rm -rf -- "$folder"
 `;

@@ -91,7 +91,7 @@ export class Watchdog {
   private launch(heldFds: number[], makesPipes: boolean): ChildProcess {
     const args = [this.folder ?? "", process.platform === "linux" ? "proc_rows" : "ps_rows", makesPipes ? "pipes" : ""];
     // In the environment, the script does not fill the user's `ps` listing.
-    const child: ChildProcess = spawn("sh", ["-c", 'eval "$SCRIPT"', "watchdog", ...args], {
+    const child = spawn("sh", ["-c", 'eval "$SCRIPT"', "watchdog", ...args], {
       cwd: "/",
       env: { ...systemEnv(), SCRIPT: WATCHDOG_SCRIPT },
       detached: true,

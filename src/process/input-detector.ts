@@ -10,6 +10,8 @@ const REPLY_SPELL_MS = 500;
 const LAZY_FIRST_MS = 200;
 /** A terminal hands input on in the background, so its reader may still sleep just after a write. */
 const INPUT_ARRIVAL_MS = 30;
+/** Node waits half a second to see whether an Escape begins a longer key. */
+const ESCAPE_ARRIVAL_MS = 600;
 
 export interface InputSubject extends Pick<Subject, "log"> {
   /** Milliseconds since the spawn. */
@@ -29,6 +31,7 @@ export class InputDetector {
   private inputAt = -Infinity;
   private waiters = 0;
   private writes = 0;
+  private arrivalMs = INPUT_ARRIVAL_MS;
   /** Grows with all output and input, so that a check can tell that it was overtaken. */
   private activity = 0;
   private timer: NodeJS.Timeout | undefined;
@@ -49,7 +52,8 @@ export class InputDetector {
   }
 
   /** It is not waiting while input is on its way. */
-  async whileWriting<T>(write: Promise<T>): Promise<T> {
+  async whileWriting<T>(write: Promise<T>, isEscape: boolean): Promise<T> {
+    this.arrivalMs = isEscape ? ESCAPE_ARRIVAL_MS : INPUT_ARRIVAL_MS;
     this.writes++;
     this.noteInput();
     try {
@@ -105,7 +109,7 @@ export class InputDetector {
   private currentSigns(): Signs | undefined {
     const { run, silenceMs } = this;
     const isUnanswered = run.isTerminal && this.inputAt > (run.log.lastOutputAt ?? 0);
-    if (this.isStopped || this.writes > 0 || (isUnanswered && silenceMs < INPUT_ARRIVAL_MS)) return undefined;
+    if (this.isStopped || this.writes > 0 || (isUnanswered && silenceMs < this.arrivalMs)) return undefined;
     const signs = findQuestion(run.log, run.isTerminal, run.isListening());
     return signs && silenceMs >= (signs.silenceFor[run.probe()] ?? Infinity) ? signs : undefined;
   }

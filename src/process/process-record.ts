@@ -1,3 +1,4 @@
+import { endsInEscape } from "../io/keys.ts";
 import type { ProcessIo } from "../io/process-io.ts";
 import { MAX_INPUT_BYTES } from "../limits.ts";
 import { LogFiles } from "../logs/log-files.ts";
@@ -198,7 +199,7 @@ export class ProcessRecord implements Run, Subject {
     if (Buffer.byteLength(text) > MAX_INPUT_BYTES)
       throw refusals.cannotWrite(this, `the limit is ${MAX_INPUT_BYTES} bytes. Use a file`);
     this.log.noteInput(this.io.terminal ? text : "");
-    const problem = await this.input.whileWriting(this.io.send(input));
+    const problem = await this.input.whileWriting(this.io.send(input), endsInEscape(input));
     if (problem) throw refusals.cannotWrite(this, problem);
   }
 
@@ -255,8 +256,10 @@ export class ProcessRecord implements Run, Subject {
       now: () => life.elapsedMs,
       isTerminal: io.terminal !== undefined,
       isListening: () => this.ports.has(0),
-      probe: () =>
-        probeInput(life.outlivedShell ? (tree.members ?? []).map(({ pid }) => pid) : [io.pid], io.stdinNames),
+      probe() {
+        const roots = life.outlivedShell ? (tree.members ?? []).map(({ pid }) => pid) : [io.pid];
+        return io.takesInput ? probeInput(roots, io.stdinNames) : "ignores";
+      },
       catchUp: () => io.catchUp().then(this.screenWatch.flush),
       onChange: () => {
         if (this.question) this.startup.meet("silence");
@@ -270,7 +273,8 @@ export class ProcessRecord implements Run, Subject {
     const { io, log } = this;
     const noteOutput = (stream: Stream, store: (now: number) => void): void => {
       const now = this.elapsedMs;
-      this.startup.noteOutput(now);
+      // The person gives no ready condition, and a server that never falls silent would be "starting" for ever.
+      if (!this.definition.isUsers) this.startup.noteOutput(now);
       log.noteOutput(stream, now);
       this.input.noteOutput();
       store(now);

@@ -65,7 +65,7 @@ async function start(params: Params, call: ActionCall): Promise<ActionAnswer> {
   return {
     details: { message, process: info },
     parts: [message, wakes],
-    told: previous ? [{ info }, { info: previous.info }] : [{ info }],
+    told: [...(info.running ? [{ info }] : []), ...(previous ? [{ info: previous.info }] : [])],
   };
 }
 

@@ -67,9 +67,11 @@ export async function untilEscape<T>(work: Promise<T>, { signal }: ToolCall, sta
 }
 
 /** The run that a name has once the earlier calls on it have taken effect. */
-export function runNamed(id: string, call: ToolCall): Promise<Run> {
+export async function runNamed(id: string, call: ToolCall): Promise<Run> {
+  const { manager } = call;
+  if (!manager.isBusy(id)) return manager.get(id);
   return untilEscape(
-    call.manager.inTurn(id, (run) => run),
+    manager.inTurn(id, (run) => run),
     call,
     `An earlier call on "${oneLine(id)}" is still under way.`,
   );

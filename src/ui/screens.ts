@@ -26,8 +26,8 @@ export interface ScreensOptions {
   manager: ProcessManager;
   actions: UserActions;
   view: ViewState;
-  /** Wraps a lazy `import()`. It rejects if the files on disk have changed. */
-  load<T>(part: () => Promise<T>): Promise<T>;
+  /** It rejects if the files on disk have changed. */
+  loadDialog(): Promise<typeof import("./dialog/open-log-dialog.ts")>;
 }
 
 /** The footer, the dock and the dialog of one pi session. */
@@ -55,7 +55,7 @@ export class Screens {
     const { manager, actions, view } = this.options;
     this.isDialogOpen = true;
     try {
-      const { openLogDialog } = await this.options.load(() => import("./dialog/open-log-dialog.ts"));
+      const { openLogDialog } = await this.options.loadDialog();
       const source = { manager, actions, view, name, toggleDock: (): void => this.toggleDock() };
       if (!this.closed.signal.aborted) await openLogDialog(ctx, source, this.closed.signal);
     } finally {

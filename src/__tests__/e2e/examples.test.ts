@@ -22,7 +22,7 @@ describe("the five tools", () => {
     const { pid } = started.details;
     expect(started.text).toMatch(
       new RegExp(
-        `^Process 'api-server' started \\(PID ${pid}\\)\\.\nStartup time: \\d+\\.\\ds\nMax log delay: \\ds\n\n`,
+        `^Process 'api-server' started \\(PID ${pid}\\)\\.\nStartup time: \\d+\\.\\ds\nMax log delay: \\ds\nYou are woken if it ends\\.\n\n`,
       ),
     );
     expect(started.details).toMatchObject({ name, logs: expect.stringMatching(/> dev\n[^]*\nready$/) });
@@ -95,11 +95,14 @@ describe("the process tool", () => {
       job("test", "npm test", { alertOnSuccess: true, alertOnFailure: true }),
     );
     const { pid, stdoutFile } = dev.details.process;
-    expect(dev.text).toBe(`Started "dev" (proc_1, PID: ${pid})\nLogs: ${stdoutFile}`);
+    const message = `Started "dev" (proc_1, PID: ${pid})\nLogs: ${stdoutFile}`;
+    expect(dev.text).toBe(
+      `${message}\nYou are woken if it fails or asks for input; not if it succeeds, so use action=wait for that.`,
+    );
     expect(dev.details).toMatchObject({
       action: "start",
       success: true,
-      message: dev.text,
+      message,
       process: { id: "proc_1", cwd: pi.cwd, status: "running", endTime: null, exitCode: null, success: null },
     });
     expect(dev.details.process).not.toHaveProperty("combinedFile");
@@ -134,8 +137,8 @@ describe("the process tool", () => {
     const pi = await testPi();
     await pi.calls(job("repl", "python3"));
     await pi.call("process", { action: "write", id: "repl", input: "print(1+1)\n" });
-    await pi.call("process", { action: "write", id: "repl", input: "", end: true });
-    await pi.stored(/"repl" \(proc_1\) exited with code 0/);
+    const { text } = await pi.call("process", { action: "write", id: "repl", input: "", end: true });
+    expect(text).toMatch(/closed its stdin\n\[line 1\]\n2\n\[Process exited with code 0/);
     expect((await pi.call("process", { action: "output", id: "proc_1" })).details.output.stdout).toEqual(["2"]);
   });
 });
@@ -159,7 +162,11 @@ it("declares its six tools in under 4900 characters, and gives the model its gui
   const { tools, messages } = pi.model.requests[0].body;
   const ours = tools.filter((tool) => tool.function.name.includes("process"));
   expect(ours).toHaveLength(6);
-  expect(JSON.stringify(ours).length).toBeLessThan(4900);
+  const prompted = DECLARATIONS.flatMap(({ promptSnippet = "", promptGuidelines = [] }) => [
+    promptSnippet,
+    ...promptGuidelines,
+  ]);
+  expect(JSON.stringify(ours).length + prompted.join("").length).toBeLessThan(4900);
   for (const guideline of DECLARATIONS.flatMap(({ promptGuidelines = [] }) => promptGuidelines)) {
     expect(messages[0].content).toContain(guideline);
   }

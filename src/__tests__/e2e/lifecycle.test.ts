@@ -1,10 +1,8 @@
-import { execFile } from "node:child_process";
-import { promisify } from "node:util";
 import { describe, expect, it } from "vitest";
 import { HOLD, STUBBORN, UNRULY, gate, isAlive, notedPids } from "../helpers/children.ts";
-import { HOST, PROBE, ROOT } from "../helpers/host.js";
+import { PROBE, ROOT } from "../helpers/host.js";
 import { script } from "../helpers/model.js";
-import { expectNothingLeft, job, lastWord, testHome, testPi } from "../helpers/pi.ts";
+import { expectNothingLeft, job, printPi, storedNotice, testHome, testPi } from "../helpers/pi.ts";
 
 const extensions = [ROOT, PROBE];
 const startUnruly = ["start_process", { name: "tree", command: UNRULY, ready_pattern: "planted", stop_timeout: 1 }];
@@ -46,10 +44,7 @@ describe("when pi ends", () => {
 
   it("in print mode, it waits for a call and for no process", async () => {
     const home = await testHome();
-    const prompt = script(startUnruly);
-    const run = promisify(execFile)(HOST.runtime, [HOST.cli, "-e", ROOT, "-p", prompt], home);
-    run.child.stdin.end();
-    expect(await run).toEqual({ stdout: "ok\n", stderr: "" });
+    expect(await printPi(home, [startUnruly])).toEqual({ stdout: "ok\n", stderr: "" });
     expect(home.model.requests.at(-1).body.messages.at(-1).content).toMatch(/^Process 'tree' started/);
     await expectNothingLeft(home, await notedPids(home.cwd, 4));
   });
@@ -61,6 +56,7 @@ describe("in the middle of", () => {
     const from = pi.events.length;
     await pi.prompt(script(call));
     await pi.event(({ type }) => type === "tool_execution_start", from);
+    if (/kill|restart/.test(call[0])) await pi.event(({ statusText }) => /stopping/.test(statusText), from);
   }
   const running = async (pi) => {
     await pi.call("start_process", { ...slow, start_delay: 0 });
@@ -69,6 +65,8 @@ describe("in the middle of", () => {
   const MOMENTS = {
     "a start": (pi) => begin(pi, ["start_process", { ...slow, ready_pattern: "never", timeout: 600 }]),
     "a wait": (pi) => running(pi).then(() => begin(pi, ["process_logs", { name: "a", waitFor: "x", timeout: 600 }])),
+    "a write": (pi) =>
+      running(pi).then(() => begin(pi, ["process", { action: "write", id: "a", input: "x", timeout: 600 }])),
     "a kill": (pi) => running(pi).then(() => begin(pi, ["kill_process", { name: "a" }])),
     "a restart": (pi) => running(pi).then(() => begin(pi, ["restart_process", { name: "a", timeout: 600 }])),
   };
@@ -80,42 +78,37 @@ describe("in the middle of", () => {
   }
 
   describe.each(Object.entries(MOMENTS))("%s", (moment, reach) => {
-    it.each([
-      ["/new", (pi) => pi.send({ type: "new_session" })],
-      ["/reload", reload],
-    ])("%s ends everything, and the next session works", async (_command, renew) => {
-      const pi = await testPi({ extensions });
+    it("/new ends everything, and the next session works", async () => {
+      const pi = await testPi();
       await reach(pi);
       await notedPids(pi.cwd, 1);
-      await renew(pi);
+      await pi.send({ type: "new_session" });
       expect([(await notedPids(pi.cwd, 1)).filter(isAlive), pi.logFolders()]).toEqual([[], []]);
       await expectSound(pi);
     });
 
     it.each([
-      ["Esc", { type: "abort" }],
-      ["compaction", { type: "compact" }],
-    ])("%s ends the call, and neither stops a process nor spares one", async (_name, command) => {
-      const pi = await testPi();
+      ["Esc", (pi) => pi.send({ type: "abort" })],
+      ["compaction", (pi) => pi.send({ type: "compact" })],
+      ["/reload", reload],
+    ])("%s ends the call, and neither stops a process nor spares one", async (_name, interrupt) => {
+      const pi = await testPi({ extensions });
       await reach(pi);
       const pids = await notedPids(pi.cwd, 1);
-      await pi.send(command);
+      await interrupt(pi);
       await expectSound(pi);
-      await expect.poll(() => pids.filter(isAlive)).toEqual(["a start", "a wait"].includes(moment) ? pids : []);
+      await expect.poll(() => pids.filter(isAlive)).toEqual(["a kill", "a restart"].includes(moment) ? [] : pids);
     });
   });
 });
 
 describe("a session that ends", () => {
-  it("tells the reloaded agent once what was stopped, and the new one nothing", async () => {
-    const pi = await testPi({ extensions });
-    await pi.calls(job("tree", HOLD));
-    await reload(pi);
-    await reload(pi);
+  it("tells the new agent nothing", async () => {
+    const pi = await testPi();
     await pi.calls(job("tree", HOLD));
     await pi.send({ type: "new_session" });
-    await pi.say();
-    expect(pi.model.notices()).toEqual([expect.stringMatching(STOPPED)]);
+    expect((await pi.call("list_processes")).text).toBe("No processes.");
+    expect(pi.model.notices()).toEqual([]);
   });
 
   it.each([
@@ -128,7 +121,7 @@ describe("a session that ends", () => {
     await pi.prompt("SAY something slow");
     await answer.arrived;
     pi.write("go");
-    await expect.poll(() => lastWord(pi)).toBe("");
+    await expect.poll(() => storedNotice(pi)).toBe("");
     await renew(pi);
     answer.release();
     await pi.say();

@@ -1,9 +1,9 @@
 import { execFile, spawn } from "node:child_process";
-import { cpSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { cpSync, mkdirSync, readFileSync, readdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { promisify } from "node:util";
 import { expect, it, onTestFinished } from "vitest";
-import { isPortOpen } from "../../process/ports.ts";
+import { isPortOpen } from "../../os/ports.ts";
 import { freePort, isAlive, pageAt } from "../helpers/children.ts";
 import { HOST, ROOT } from "../helpers/host.js";
 import { addWebProject, testHome, testPi } from "../helpers/pi.ts";
@@ -35,7 +35,7 @@ async function installTarball(home) {
 const piInstall = (home, source) =>
   run(home.cwd, [process.execPath, HOST.cli, "install", source], { PI_CODING_AGENT_DIR: home.agentDir });
 
-async function expectToRunVite(home) {
+async function expectToRunViteAndRepl(home) {
   const pi = await testPi({ home, extensions: [] });
   addWebProject(pi);
   const start = { name: "web", command: "npm run dev", ready_port: 0 };
@@ -43,11 +43,25 @@ async function expectToRunVite(home) {
   expect(await pageAt(first.ports[0])).toContain("hello from vite");
   const second = (await pi.call("restart_process", { name: "web" })).details;
   expect([isAlive(first.pid), await pageAt(second.ports[0])]).toEqual([false, expect.stringContaining("hello")]);
+  await pi.call("start_process", { name: "py", command: "python3 -qi", tty: true });
+  expect((await pi.call("process", { action: "write", id: "py", input: "6 * 7\n" })).text).toContain("\n42\n");
   expect([pi.stderr(), pi.events.filter(({ type }) => type === "extension_error")]).toEqual(["", []]);
 
   pi.child.kill("SIGKILL");
   await expect.poll(() => [isAlive(second.pid), pi.logFolders()]).toEqual([false, []]);
 }
+
+it("installs from a checkout with the README's command", { timeout: INSTALL_TIMEOUT_MS }, async () => {
+  const home = await testHome();
+  const checkout = join(home.root, "checkout");
+  copyCheckout(checkout);
+  const [command] = /^npm .* && pi install \.$/m.exec(readFileSync(join(ROOT, "README.md"), "utf8"));
+  const pi = `pi() { "${process.execPath}" "${HOST.cli}" "$@"; }`;
+  const env = { ...process.env, PI_CODING_AGENT_DIR: home.agentDir, npm_config_prefer_offline: "true" };
+  const { stdout, stderr } = await promisify(execFile)("sh", ["-c", `${pi}; ${command}`], { cwd: checkout, env });
+  expect(stdout + stderr).not.toMatch(/warn/i);
+  await expectToRunViteAndRepl(home);
+});
 
 it("installs from git, and runs a dev server", { timeout: INSTALL_TIMEOUT_MS }, async () => {
   const home = await testHome();
@@ -63,7 +77,7 @@ it("installs from git, and runs a dev server", { timeout: INSTALL_TIMEOUT_MS }, 
   await expect.poll(() => isPortOpen(port)).toBe(true);
 
   await piInstall(home, `git:git://127.0.0.1:${port}/team/pi-processes`);
-  await expectToRunVite(home);
+  await expectToRunViteAndRepl(home);
 });
 
 it("packs only what users need, and runs from the tarball", { timeout: INSTALL_TIMEOUT_MS }, async () => {
@@ -76,7 +90,7 @@ it("packs only what users need, and runs from the tarball", { timeout: INSTALL_T
   expect(readdirSync(join(project, "node_modules"))).not.toContain("@earendil-works");
 
   await piInstall(home, join(project, "node_modules/pi-processes"));
-  await expectToRunVite(home);
+  await expectToRunViteAndRepl(home);
 });
 
 it("gives plain Node a typed tool for a pi-agent-core Agent", { timeout: INSTALL_TIMEOUT_MS }, async () => {

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { isPortOpen } from "../../process/ports.ts";
+import { isPortOpen } from "../../os/ports.ts";
 import { NODE, pageAt } from "../helpers/children.ts";
 import { rowsOf } from "../helpers/engine.ts";
 import { addWebProject, testPi } from "../helpers/pi.ts";

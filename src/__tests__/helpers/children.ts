@@ -4,7 +4,7 @@ import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
-import { readPids } from "./commands.js";
+import { isAlive, readPids } from "./commands.js";
 
 export * from "./commands.js";
 
@@ -12,6 +12,11 @@ export * from "./commands.js";
 export async function notedPids(cwd, count) {
   await expect.poll(() => readPids(cwd).length).toBeGreaterThanOrEqual(count);
   return readPids(cwd);
+}
+
+/** For processes of a test's own that are meant to outlive the product. */
+export function killAtEnd(...pids) {
+  onTestFinished(() => pids.filter(isAlive).forEach((pid) => process.kill(pid, "SIGKILL")));
 }
 
 export function scratchFolder() {

@@ -28,3 +28,11 @@ export function readPids(cwd) {
   const file = join(cwd, "pids");
   return existsSync(file) ? readFileSync(file, "utf8").split("\n").filter(Boolean).map(Number) : [];
 }
+
+/** On SIGTERM it asks its detached child to save, which the child does only if no signal has reached it first. */
+export const SUPERVISOR =
+  `trap 'sleep 0.2; touch save; wait' TERM; ` +
+  regrouped(`sh -c '${NOTE_PID}; ${gate("save")}; touch saved'`) +
+  " & wait";
+/** A server that notes its pid once it listens. */
+export const LISTENER = server(0, 'require("fs").appendFileSync("pids", process.pid + "\\n")');

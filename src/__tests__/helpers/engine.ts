@@ -69,8 +69,8 @@ export function feed(log, text, stream = "stdout", time = 0) {
 }
 
 /** Feeds text into the log of a run on pipes. */
-export function print(run, text, stream = "stdout") {
-  feed(run.log, text, stream);
+export function print(run, text, stream = "stdout", time = 0) {
+  feed(run.log, text, stream, time);
   run.notify();
 }
 

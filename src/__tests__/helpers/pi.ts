@@ -1,10 +1,12 @@
-import { symlinkSync } from "node:fs";
+import { execFile } from "node:child_process";
+import { cpSync, symlinkSync, writeFileSync } from "node:fs";
+import { promisify } from "node:util";
 import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
 import { isAlive } from "./children.ts";
 import { makeHome } from "./home.js";
-import { ROOT } from "./host.js";
-import { script } from "./model.js";
+import { HOST, ROOT } from "./host.js";
+import { script, textOf } from "./model.js";
 import { startPi } from "./rpc.js";
 import { STARTED, startTui } from "./tui.js";
 
@@ -21,6 +23,40 @@ export async function testPi({ home, settings, ...options } = {}) {
   return pi;
 }
 
+/** Runs `pi -p` on these tool calls. */
+export function printPi(home, calls, { extensions = [ROOT], args = [] } = {}) {
+  const flags = [...args, ...extensions.flatMap((path) => ["-e", path])];
+  const run = promisify(execFile)(HOST.runtime, [HOST.cli, ...flags, "-p", script(...calls)], home);
+  run.child.stdin.end();
+  return run;
+}
+
+/** Writes another extension, and gives its path. */
+export function addExtension(home, name, source) {
+  writeFileSync(join(home.root, `${name}.ts`), source);
+  return join(home.root, `${name}.ts`);
+}
+
+/** A copy of this extension that a test may change. */
+export function copyExtension(home, { withLibraries = true } = {}) {
+  const copy = join(home.root, "copy");
+  for (const part of ["src", "package.json"]) {
+    cpSync(join(ROOT, part), join(copy, part), { recursive: true, filter: (path) => !path.endsWith("__tests__") });
+  }
+  if (withLibraries) symlinkSync(join(ROOT, "node_modules"), join(copy, "node_modules"));
+  return copy;
+}
+
+/** What the extension has told the model, outside tool results, on the branch that it is on. */
+export async function toldSoFar(pi) {
+  await pi.say("anything else?");
+  const said = pi.model.requests.at(-1).body.messages.filter(({ role }) => role === "user");
+  return said.map(({ content }) => textOf(content)).filter((text) => !/^(CALL|SAY) /.test(text));
+}
+
+export const extensionErrors = (pi) =>
+  [pi.stderr(), ...pi.events.filter(({ type }) => type === "extension_error")].filter(Boolean);
+
 /** Makes the scratch project one with Vite, TypeScript and Vitest. */
 export function addWebProject(home) {
   symlinkSync(join(ROOT, "node_modules"), join(home.cwd, "node_modules"));
@@ -34,7 +70,8 @@ export async function expectNothingLeft(home, pids) {
 }
 
 /** The list of what still runs, which is stored anew at each ending. */
-export const lastWord = (pi) => pi.history().findLast(({ type }) => type === "custom").data.notice;
+export const storedNotice = (pi) =>
+  pi.history().findLast(({ customType }) => customType === "pi-processes:last-word").data.notice;
 
 export const job = (name, command, more?) => ["process", { action: "start", name, command, ...more }];
 

@@ -25,7 +25,7 @@ export function drive({ prompt, gone = new Promise(() => {}) }) {
   async function calls(...list) {
     const during = await run(script(...list));
     return during
-      .filter(({ type }) => type === "tool_execution_start")
+      .filter(({ type, parentToolCallId }) => type === "tool_execution_start" && !parentToolCallId)
       .map(({ toolCallId }) => {
         const end = during.find((each) => each.type === "tool_execution_end" && each.toolCallId === toolCallId);
         return { text: textOf(end.result.content), details: end.result.details, isError: end.isError };
@@ -92,6 +92,16 @@ export async function startPi(home, { extensions = [ROOT], args = [], env = {}, 
     send,
     prompt,
     stderr: () => stderr,
+    /** The next question to the user from event `from` on, with a way to answer it. */
+    async asked(from = 0) {
+      const question = await driver.event(
+        ({ type, method }) => type === "extension_ui_request" && method === "select",
+        from,
+      );
+      const answer = (value) =>
+        child.stdin.write(`${JSON.stringify({ type: "extension_ui_response", id: question.id, value })}\n`);
+      return { ...question, answer };
+    },
     async quit() {
       child.stdin.end();
       const patience = setTimeout(() => child.kill("SIGKILL"), 20_000);

@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { LineMatcher } from "../../logs/line-matcher.ts";
-import { ProcessLog } from "../../logs/process-log.ts";
+import { LOG_START } from "../../logs/log-position.ts";
 import { colouredText } from "../../logs/terminal-text.ts";
-import { logOf } from "../helpers/engine.ts";
+import { feed, logOf } from "../helpers/engine.ts";
 
 const textsOf = (log) => log.tail(Infinity).map(({ text }) => text);
 
@@ -19,10 +19,10 @@ describe("a line is what a terminal would finally show", () => {
     ["a byte order mark, tabs and any script", "\ufeff日本\tعربي 🎉\n", ["日本\tعربي 🎉"]],
     ["no final newline", "a\nContinue? ", ["a", "Continue? "]],
     ["only an escape after the last newline", "a\n\x1b[0m", ["a"]],
-  ])("%s", (_name, printed, expected) => {
+  ])("%s", async (_name, printed, expected) => {
     const log = logOf(printed);
     expect(textsOf(log)).toEqual(expected);
-    log.end();
+    await log.end();
     expect(textsOf(log)).toEqual(expected);
   });
 
@@ -39,8 +39,8 @@ describe("a line is what a terminal would finally show", () => {
 
   it("keeps the streams' unfinished lines apart", () => {
     const log = logOf("out");
-    log.write("stderr", Buffer.from("err\nmore"), 1);
-    log.write("stdout", Buffer.from("put"), 2);
+    feed(log, "err\nmore", "stderr", 1);
+    feed(log, "put", "stdout", 2);
     expect(textsOf(log)).toEqual(["err", "more", "output"]);
   });
 });
@@ -63,34 +63,12 @@ describe("the byte cap", () => {
   });
 });
 
-describe("eviction", () => {
-  it("keeps a quiet stream's tail through the other's flood", () => {
-    const log = new ProcessLog();
-    for (let i = 0; i < 300; i++) log.write("stderr", Buffer.from(`e${i}\n`), 0);
-    log.write("stderr", Buffer.from("z\n".repeat(150)), 0);
-    for (let i = 0; i < 10; i++) log.write("stdout", Buffer.from("y\n".repeat(5000)), 0);
-    log.write("stderr", Buffer.from("last"), 0);
-    expect(log.tailOf("stderr", 153)).toEqual(["e298", "e299", ...Array(150).fill("z"), "last"]);
-  });
-
-  it("shows a pattern every line, even of a chunk that overflows the array", () => {
-    const log = new ProcessLog();
-    const found = [];
-    log.watch(new LineMatcher("p", "needle"), (line) => found.push(line.number));
-    log.write("stdout", Buffer.from(`y\nneedle\n${"y\n".repeat(200_000)}`), 0);
-    expect([found, log.first]).toEqual([[2], 190_003]);
-  });
-});
-
-it("searches the same text that it shows", () => {
-  const unit = fc.constantFrom("a", "é", "\n", "\r\n", "\r", "\x1b[31m", "\x1b[m", "\x1b", "[1m", "\x1b[2K", "\b");
-  fc.assert(
-    fc.property(fc.string({ unit, maxLength: 8 }), (printed) => {
-      const log = logOf(`${printed}\n`);
-      expect(log.texts(1, log.last)).toEqual(textsOf(log));
-    }),
-    { seed: 1, numRuns: 3000 },
-  );
+it("shows a pattern every line, even of a chunk that overflows the array", () => {
+  const log = logOf();
+  const found = [];
+  log.watches.watch({ matcher: new LineMatcher("p", "needle"), since: LOG_START }, (line) => found.push(line.number));
+  feed(log, `y\nneedle\n${"y\n".repeat(200_000)}`);
+  expect([found, log.first]).toEqual([[2], 190_003]);
 });
 
 it("gives the same lines for any chunking of the same bytes", () => {

@@ -71,13 +71,18 @@ describe("start_process", () => {
     expect(stopped.text).toMatch(/killed or restarted during startup/);
   });
 
-  it("keeps both ends of a long boot within pi's limits", async () => {
+  it("folds a long boot, and keeps it within pi's limits", async () => {
     const { start } = makeEngine();
     const result = await start({ name: "a", command: `seq -f '"%050g"' 12000; echo up; ${HOLD}`, ready_pattern: "up" });
     expectWithinLimits(result);
-    expect(result.text).toMatch(
-      /\[Lines 1-2001 are no longer in memory; see \S+\]\n"0+2002".*cut to fit.*12000"\nup$/s,
-    );
+    expect(result.text).toMatch(/Matched: up\n\n"0+1"\n.*similar lines.*12000"\nup$/s);
+    expect(result.text.length).toBeLessThan(2000);
+    const varied = await start({
+      name: "b",
+      command: `head -c 200000 /dev/urandom | od -c -w64 | tr -d 0-9; echo up; ${HOLD}`,
+      ready_pattern: "^up",
+    });
+    expectWithinLimits(varied);
   });
 
   it("refuses a runaway ready pattern without killing the process", async () => {
@@ -110,11 +115,21 @@ describe("ports", () => {
   it("refuses a stranger's port, and does not take one opened later for ready", async () => {
     const { start, manager, spawn } = makeEngine();
     const { port, close } = await listen();
-    await expect(start({ name: "a", command: HOLD, ready_port: port })).rejects.toThrow(/in use by another program/);
+    await expect(start({ name: "a", command: HOLD, ready_port: port })).rejects.toThrow(
+      `in use by another program, PID ${process.pid} (`,
+    );
     await close();
     await spawn("a", HOLD, { readyPort: port });
     await listen(port);
     expect(await manager.waitForStartup("a", { timeoutMs: 400 })).toBe("timeout");
+  });
+
+  it("is ready as soon as a list shows the awaited port", async () => {
+    const { spawn, list } = makeEngine();
+    await spawn("a", server(), { readyPort: 0 });
+    let text;
+    await expect.poll(async () => ({ text } = await list()).text).toContain("ports:");
+    expect(text).toMatch(/\| ready \| ports/);
   });
 
   it("finds ports unasked", async () => {
@@ -131,7 +146,7 @@ describe("restart_process", () => {
     const port = await freePort();
     const command = server(port, 'process.on("SIGTERM", () => setTimeout(process.exit, 300))');
     const first = await start({ name: "a", command: `${command} & wait`, ready_port: port, ready_pattern: "port" });
-    const { text, details } = await restart({ name: "a", start_delay: 3600 });
+    const { text, details } = await restart({ name: "a", start_delay: 600 });
     expect(text).toMatch(/^Process 'a' restarted \(PID \d+\)\./);
     expect([details.ports, details.id, isAlive(first.details.pid)]).toEqual([[port], "proc_2", false]);
     expect(readFileSync(/its log: (\S+)/.exec(text)[1], "utf8")).toBe(`port ${port}\n`);
@@ -163,12 +178,19 @@ describe("restart_process", () => {
     expect(manager.get("a")).toMatchObject({ id: "proc_1", status: "running" });
   });
 
-  it("spawns nothing after Esc", async () => {
-    const { spawn, restart, manager, ended } = makeEngine();
-    await spawn("a", HOLD);
-    await expect(restart({ name: "a" }, { signal: AbortSignal.abort() })).rejects.toThrow(/interrupted.*stays stopped/);
+  it("stops nothing after Esc, and spawns nothing if Esc comes during the stop", async () => {
+    const { spawn, restart, core, ended, pids } = makeEngine();
+    await spawn("a", STUBBORN, { stopTimeout: 0.3 });
+    await pids(1);
+    await expect(restart({ name: "a" }, { signal: AbortSignal.abort() })).rejects.toThrow(/interrupted/);
+    await core.settled();
+    expect(core.get("a").info().status).toBe("running");
+
+    const escape = new AbortController();
+    core.get("a").onChange(() => core.get("a").info().stoppedBy && escape.abort());
+    await expect(restart({ name: "a" }, { signal: escape.signal })).rejects.toThrow(/interrupted.*stays stopped/);
     await ended("a");
-    expect((await manager.spawned("a")).id).toBe("proc_1");
+    expect(await core.inTurn("a", ({ id }) => id)).toBe("proc_1");
   });
 });
 

@@ -22,7 +22,12 @@ function openScreens({ core }, view = {}) {
     { hasUI: true, ui },
     { get: (fields, key) => (shown.isStale ? expect.unreachable() : fields[key]) },
   );
-  const screens = new Screens(ctx, { manager: core, actions: {}, view, load: (part) => part() });
+  const screens = new Screens(ctx, {
+    manager: core,
+    actions: {},
+    view,
+    loadDialog: () => import("../../ui/dialog/open-log-dialog.ts"),
+  });
   onTestFinished(() => screens.close());
   return { screens, shown, ctx, dock: () => shown.dock.render(40).map((row) => uncoloured(row).trimEnd()) };
 }

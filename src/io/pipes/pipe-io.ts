@@ -24,12 +24,12 @@ interface Connection extends Record<Stream, Source> {
 
 /** Gives real pipes where the watchdog can make them, and otherwise Node's sockets. */
 export async function openPipes(watchdogs: WatchdogSupply, folder: string | undefined): Promise<OpenIo> {
-  const watchdog = watchdogs.take(folder);
-  const ends = await watchdog.openPipes();
+  const watchdog = process.platform === "linux" ? watchdogs.take(folder) : undefined;
+  const ends = await watchdog?.openPipes();
   const all = Object.values(ends ?? {});
   const discard = (): void => {
     for (const { child, ours } of all) for (const fd of [child, ours]) closeSync(fd);
-    watchdog.dismiss();
+    watchdog?.dismiss();
   };
   return {
     discard,
@@ -38,9 +38,9 @@ export async function openPipes(watchdogs: WatchdogSupply, folder: string | unde
       const child = spawnShell(launch, { stdio, wrapper: `${markCommand(launch.mark)}; exec "$@"` });
       if (child instanceof Promise) return child.finally(discard);
       const io = new PipeIo(child, (intake) =>
-        ends ? connectPipes(ends, intake, watchdog) : connectSockets(child, intake, folder),
+        ends && watchdog ? connectPipes(ends, intake, watchdog) : connectSockets(child, intake, folder),
       );
-      if (!ends) watchdog.dismiss();
+      if (!ends) watchdog?.dismiss();
       if (launch.shell.commandVia === "stdin") void io.send({ text: scriptOf(launch), end: true });
       return io;
     },
@@ -123,7 +123,11 @@ class PipeIo implements ProcessIo {
     this.input = new InputWriter(connection.stdin);
     this.outputClosed = this.reader.closed;
     this.watchdog = connection.watchdog;
-    this.stdinNames = connection.stdin && connection.stdinName ? [connection.stdinName] : [];
+    this.stdinNames = connection.stdinName ? [connection.stdinName] : [];
+  }
+
+  get takesInput(): boolean {
+    return !this.input.isClosed;
   }
 
   connect(sink: OutputSink): void {

@@ -52,6 +52,7 @@ class TerminalIo implements ProcessIo, ScreenSink {
   readonly leaderExit: Promise<unknown>;
   readonly outputClosed: Promise<unknown>;
   readonly watchdog: Watchdog;
+  readonly takesInput = true;
   readonly stdinNames: string[];
   readonly terminal: NonNullable<ProcessIo["terminal"]>;
   /** What the program prints, on its way to the screen. */

@@ -16,6 +16,7 @@ import { missing, need, type ActionAnswer } from "./action.ts";
 
 /** How long `waitFor` goes on after a REPL is back at its prompt, for output from the background. */
 const AFTER_PROMPT_MS = 1500;
+const FIRST_PROMPT_MS = 2000;
 
 export async function write(params: ProcessesParamsType, call: ToolCall): Promise<ActionAnswer> {
   const id = need(params, "id");
@@ -29,6 +30,7 @@ export async function write(params: ProcessesParamsType, call: ToolCall): Promis
   const exchange = call.manager.inTurn(id, async (run): Promise<ActionAnswer> => {
     if (!run.isLive)
       return { details: { message: "" }, parts: [hasEnded(run).message], told: [{ info: run.info() }], isError: true };
+    await awaitFirstPrompt(run, call);
     if (input?.trim() && isShell(run)) await call.checkCommand?.(input.trimEnd());
     if (call.signal?.aborted) throw new Error("The call was interrupted, so nothing was sent.");
     const [seen, since, prompt] = [call.knowledge.seenPosition(run, call), run.log.position, run.question?.prompt];
@@ -73,8 +75,16 @@ async function awaitReply(
   return late.reason === "timeout" ? waited : late;
 }
 
-/** What is typed to a bare shell is a command too. */
-function isShell({ definition }: Run): boolean {
+/** A terminal echoes what is typed before the first prompt, a password too, and many programs then discard it. */
+async function awaitFirstPrompt(run: Run, { signal }: ToolCall): Promise<void> {
+  const timeoutMs = FIRST_PROMPT_MS - run.elapsedMs;
+  const isBooting = run.terminal && timeoutMs > 0 && run.log.last === 0;
+  if (isBooting) await run.wait({ input: true }, { timeoutMs, signal });
+}
+
+/** What is typed to a bare shell is a command too, unless it is a password. */
+function isShell({ definition, question }: Run): boolean {
+  if (/pass(?:word|phrase)/i.test(question?.prompt ?? "")) return false;
   const [program = "", ...args] = definition.command
     .trim()
     .replace(/^exec\s+/, "")

@@ -1,5 +1,5 @@
 import type { Told } from "../../agent/knowledge.ts";
-import { clip, formatSeconds, oneLine } from "../../format.ts";
+import { clip, describeState, formatSeconds, hasFailedShell, oneLine } from "../../format.ts";
 import { DEFAULT_START_DELAY, MAX_RESULT_BYTES, QUOTED_TEXT_LENGTH, RESULT_FRAME_BYTES } from "../../limits.ts";
 import type { Run } from "../../process/run.ts";
 import type { ProcessInfo, StartupOutcome, StartupResult } from "../../types.ts";
@@ -40,7 +40,9 @@ export async function formatStartupResult(
   const subject = `Process '${oneLine(info.name)}'`;
   const isReady = outcome === "ready";
   const failure = outcome instanceof Error ? outcome : undefined;
-  const told: Told[] = [{ run, info, question, shown, readTo: position, failure }];
+  const told: Told[] = [
+    { run, info, question: isReady || outcome === "input" ? question : undefined, shown, readTo: position, failure },
+  ];
   const { name, pid, id, ports } = info;
   return {
     details: {
@@ -63,10 +65,10 @@ export async function formatStartupResult(
       log.fileFailure && `Log files: ${await log.describeFile("stdout")}`,
       outcome !== "stopped" && describeWakes(run, call),
       last > 0 && `\n${rows.join("\n")}`,
-      info.running && outcome !== "input" && stateNote(info),
+      isReady && stateNote(info),
     ],
     told: previous ? [...told, { info: previous.info }] : told,
-    isError: failure !== undefined || (outcome === "ended" && !info.success),
+    isError: failure !== undefined || (outcome === "ended" ? !info.success : !isReady && hasFailedShell(info)),
   };
 }
 
@@ -75,6 +77,7 @@ function describeUnready(run: Run, info: ProcessInfo, outcome: StartupOutcome | 
   if (outcome instanceof Error) return `is running ${pid}, but ${outcome.message}`;
   if (outcome === "stopped") return `was killed or restarted during startup ${pid}.`;
   if (outcome === "ended") return `${describeEndingInFull(info)}, during startup ${pid}.`;
+  if (hasFailedShell(info)) return `failed during startup ${pid}: ${describeState(info)}.`;
   if (outcome === "input")
     return `is waiting for input ${pid}, and is not ready yet. Answer with process action=write.`;
   const { readyPattern = "", readyPort, startDelay = DEFAULT_START_DELAY, tty } = run.definition;

@@ -54,7 +54,8 @@ export async function queryLogs(log: LogReader, query: LogQuery): Promise<QueryR
 
   const budget = new ResultBudget();
   const [lines, rows]: [LogLine[], string[]] = [[], []];
-  let [matches, cut]: [number, QueryResult["cut"]] = [0, undefined];
+  let matches = 0;
+  let cut = undefined as QueryResult["cut"];
   const take = (line: LogLine): boolean => {
     const row = `[${line.number}] +${Math.round(line.time)}ms [${line.stream}] ${line.text}`;
     if (!budget.take(row)) cut = forward ? "later" : "earlier";
