@@ -1,4 +1,5 @@
 // Milliseconds that each tool call takes inside pi.
+import { setTimeout as sleep } from "node:timers/promises";
 import { inputFile } from "./inputs.js";
 import { callMs, median, timed, withPi } from "./meter.js";
 
@@ -12,7 +13,10 @@ const READS = {
   "process_logs, all": logs(),
   "process_logs, tail 100": logs({ tail: 100 }),
   "process_logs, grep with no match": logs({ grep: "panic: \\w+" }),
-  "process_logs, unread": logs({ unread: true }),
+  "process_logs, grep with context": logs({ grep: "END", context: 3, tail: 1 }),
+  "process_logs, the first 100 lines": logs({ start: 1, end: 100 }),
+  "process_logs, nothing unread": logs({ unread: true }),
+  "process alert": act("alert", { id: name, alertOnSuccess: true }),
   "process list": act("list"),
   "process output": act("output", { id: name }),
   "process logs": act("logs", { id: name }),
@@ -25,7 +29,10 @@ const CYCLE = {
   kill_process: ["kill_process", { name: "extra" }],
   "process start": act("start", { name: "extra", command: QUICK.command }),
   "process kill": act("kill", { id: "extra" }),
+  "process wait, ended": act("wait", { id: "extra" }),
   "process clear": act("clear"),
+  "start_process, tty": ["start_process", { name: "extra", ...QUICK, tty: true }],
+  "kill_process, tty": ["kill_process", { name: "extra" }],
 };
 
 /** `count` includes the process that CYCLE adds. */
@@ -38,9 +45,14 @@ const calls = (column, count, producer) => (note) =>
     const rows = { ...READS, ...CYCLE };
     const samples = Object.fromEntries(Object.keys(rows).map((row) => [row, []]));
     for (let turn = 0; turn < 7; turn++) {
-      for (const [row, call] of Object.entries(rows)) samples[row].push(await callMs(pi.call(...call)));
+      for (const [row, call] of Object.entries(rows)) {
+        // A model takes far longer than this between two calls.
+        if (row in CYCLE) await sleep(150);
+        samples[row].push(await callMs(pi.call(...call)));
+      }
     }
     for (const row in rows) note(row, column, await median(7, (turn) => samples[row][turn]));
+    note("/reload", column, await median(3, () => timed(() => pi.prompt("/again"))));
     note("pi's exit", column, await timed(pi.quit));
   });
 

@@ -20,8 +20,17 @@ const fiveTools = (path, readyWhen) => ({
 
 /** Each takes each step in its own quickest documented way, and lacks a step that it has no way for. */
 export const CONTENDERS = {
-  ours: fiveTools(ROOT, (pattern) => ({ ready_pattern: pattern })),
-  "harms-haus": fiveTools(peer("@harms-haus/pi-processes"), () => ({ start_delay: 1 })),
+  ours: {
+    ...fiveTools(ROOT, (pattern) => ({ ready_pattern: pattern })),
+    terminal: (pi, name, command) =>
+      pi.call("start_process", { name, command, start_delay: 1, tty: true }).then(() => name),
+    say: (pi, id, input) => pi.call("process", { action: "write", id, input }),
+    catchUp: (pi, name) => pi.call("process_logs", { name, unread: true }),
+  },
+  "harms-haus": {
+    ...fiveTools(peer("@harms-haus/pi-processes"), () => ({ start_delay: 1 })),
+    catchUp: (pi, name) => pi.call("process_logs", { name }),
+  },
   aliou: {
     path: peer("@aliou/pi-processes"),
     start: async (pi, name, command) =>
@@ -29,6 +38,7 @@ export const CONTENDERS = {
     tail: (pi, id) => pi.call("process", { action: "output", id, tailLines: 100 }),
     grep: (pi, id, pattern) => pi.call("process", { action: "output", id, pattern, mode: "regex" }),
     kill: (pi, id) => pi.call("process", { action: "stop", id }),
+    catchUp: (pi, id) => pi.call("process", { action: "output", id, tailLines: 400 }),
     async ready(pi, name, command, pattern) {
       await pi.call("process", { action: "start", name, command, notify: { logMatches: [{ pattern }] } });
       if (!(await until(() => pi.model.notices().length > 0, 20_000, 2))) throw new Error("No match was reported.");
@@ -38,5 +48,9 @@ export const CONTENDERS = {
     path: peer("pi-unified-exec"),
     start: async (pi, _name, cmd) => (await pi.call("exec_command", { cmd, yield_time_ms: 250 })).details.session_id,
     kill: (pi, id) => pi.call("kill_session", { session_id: id }),
+    terminal: async (pi, _name, cmd) =>
+      (await pi.call("exec_command", { cmd, tty: true, yield_time_ms: 1000 })).details.session_id,
+    say: (pi, id, chars) => pi.call("write_stdin", { session_id: id, chars }),
+    catchUp: (pi, id) => pi.call("write_stdin", { session_id: id, chars: " " }),
   },
 };

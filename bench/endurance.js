@@ -3,8 +3,9 @@ import { execFileSync } from "node:child_process";
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { ProcessManager } from "../src/process-manager.ts";
-import { cpuMs, gated, underLoad, withPi } from "./meter.js";
+import { ProcessManager } from "../src/sdk.ts";
+import { inputFile } from "./inputs.js";
+import { cpuMs, gated, rssMb, underLoad, withPi } from "./meter.js";
 
 export const rounds = 1;
 
@@ -30,13 +31,28 @@ export const measures = {
       await sleep(30_000);
       note("50 idle processes for 30 s: pi CPU ms", "value", cpuMs(pi.child.pid) - before);
     }),
+  wide: (note) =>
+    withPi(async (pi) => {
+      await pi.call("list_processes");
+      const before = rssMb(pi.child.pid);
+      for (let index = 0; index < 50; index++) {
+        const job = { action: "start", name: `p${index}`, command: `cat ${inputFile("8 KB lines", 80)}` };
+        await pi.call("process", job);
+        await pi.call("process_logs", { name: job.name, waitFor: "never", tail: 1 });
+      }
+      note("50 finished logs of 10 000 lines of 8 KB: RSS growth MB", "value", rssMb(pi.child.pid) - before);
+    }),
   async soak(note) {
     const manager = new ProcessManager();
     async function stateAfter(cycles) {
       for (let cycle = 0; cycle < cycles; cycle++) {
-        await manager.start("a", "seq 1000; sleep 120 & echo up; wait", ".", { readyPattern: "up" });
+        await manager.start("a", "seq 1000; sleep 120 & echo up; wait", ".", {
+          readyPattern: "up",
+          tty: cycle % 4 === 0,
+        });
         await manager.waitForStartup("a");
-        await manager.dispose("a");
+        await manager.stop("a");
+        manager.clearFinished();
       }
       await sleep(1000);
       for (let pass = 0; pass < 3; pass++) globalThis.gc();

@@ -16,6 +16,9 @@ const FLOODS = [
   ["no newline", () => "head -c 100M /dev/zero"],
   ["both streams", () => `${cat("server log", 50)} >&2 & ${cat("server log", 50)}; wait`],
   ...Object.keys(SHAPES).map((shape) => [`${shape}, pattern armed`, () => cat(shape), ARMED]),
+  ["server log, pattern with no word", () => cat("server log"), { alertOnPattern: " [45]\\d\\d \\d{4}" }],
+  ["server log, (?i) pattern", () => cat("server log"), { alertOnPattern: "(?i)fatal|exception" }],
+  ...Object.keys(SHAPES).map((shape) => [`${shape}, 20 MB on a terminal`, () => cat(shape, 20), { tty: true }]),
   ["1 GB", () => `for i in 0 1 2 3 4 5 6 7 8 9; do ${cat("server log")}; done`],
 ];
 

@@ -3,7 +3,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { makeHome } from "../src/__tests__/helpers/home.js";
-import { ROOT } from "../src/__tests__/helpers/host.js";
+import { PROBE, ROOT } from "../src/__tests__/helpers/host.js";
 import { startPi } from "../src/__tests__/helpers/rpc.js";
 import { CACHE, inputFile } from "./inputs.js";
 
@@ -36,7 +36,7 @@ export async function until(probe, timeoutMs = 120_000, intervalMs = 10) {
 /** Gives `work` a new pi with one extension. */
 export async function withPi(work, extension = ROOT) {
   const home = await makeHome();
-  const extensions = [extension, join(import.meta.dirname, "stopwatch.js")];
+  const extensions = [extension, join(import.meta.dirname, "stopwatch.js"), PROBE];
   const pi = await startPi(home, { extensions, args: ["--no-session"] });
   try {
     return await work(pi);

@@ -1,6 +1,8 @@
 // This extension beside three others, all inside the real pi CLI.
-import { readFileSync } from "node:fs";
+import { readFileSync, unlinkSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { makeHome } from "../src/__tests__/helpers/home.js";
 import { ROOT } from "../src/__tests__/helpers/host.js";
 import { startPi } from "../src/__tests__/helpers/rpc.js";
 import { SLEEPER, isAlive, readPids } from "../src/__tests__/helpers/commands.js";
@@ -36,7 +38,46 @@ export const measures = {
   }),
   async floor(note) {
     warmPages();
-    note("100 MB burst: wall ms", "cat | tee", await timed(() => tee(2)));
+    note("100 MB burst: wall ms", "cat | tee", await timed(() => tee(1)));
+  },
+  terminal: forAll(async (pi, it) => {
+    if (!it.terminal) return {};
+    await it.terminal(pi, "load", gated(`cat ${inputFile("server log", 20)}`));
+    return Object.fromEntries(
+      Object.entries(await underLoad(pi)).map(([what, value]) => [`20 MB on a terminal: ${what}`, value]),
+    );
+  }),
+  repl: forAll(async (pi, it) => {
+    if (!it.say) return {};
+    const id = await it.terminal(pi, "py", "python3 -qi");
+    async function statement(index) {
+      const { text, details } = await it.say(pi, id, `print(${index} + 4200)\n`);
+      if (!text.includes(String(index + 4200))) throw new Error("The write did not return the reply.");
+      return details.stopwatchMs;
+    }
+    return { "one REPL statement: ms": await median(9, statement) };
+  }),
+  catchup: forAll(async (pi, it) => {
+    const requests = (from) => `seq -f '10:00:00 INFO GET /api/items/%g 200 3ms' ${from} ${from + 149}`;
+    const id = await it.start(pi, "api", gated(`${requests(1)}; echo 'KeyError: price'; ${requests(151)}`));
+    pi.write("go");
+    await sleep(1000);
+    const { text } = await it.catchUp(pi, id);
+    if (!text.includes("KeyError")) throw new Error("The error is not in the result.");
+    return { "one error among 300 requests: characters": text.length };
+  }),
+  async install(note) {
+    for (const [name, { path }] of Object.entries(CONTENDERS)) {
+      const home = await makeHome();
+      // This empties pi's compile cache.
+      unlinkSync(join(home.tmp, "jiti"));
+      const pi = await startPi(home, { extensions: [path] });
+      note("first prompt after an install: ms", name, await timed(pi.say));
+      if (name === "ours")
+        note("first tool call after an install: ms", name, await timed(() => pi.call("list_processes")));
+      await pi.quit();
+      home.remove();
+    }
   },
   drip: forAll(async (pi, it) => {
     await it.start(pi, "load", gated('i=0; while [ $i -lt 200000 ]; do i=$((i+1)); echo "request $i took 3ms"; done'));
@@ -55,10 +96,10 @@ export const measures = {
     };
   }),
   orphans: forAll(async (pi, it) => ({
-    "survivors of 3 after a kill": await survivors(pi, it, (id) => it.kill(pi, id)),
+    "children left running after a kill, of 3": await survivors(pi, it, (id) => it.kill(pi, id)),
   })),
   crash: forAll(async (pi, it) => ({
-    "survivors of 3 after SIGKILL of pi": await survivors(pi, it, () => pi.child.kill("SIGKILL")),
+    "children left running after pi is killed, of 3": await survivors(pi, it, () => pi.child.kill("SIGKILL")),
   })),
   prompt: forAll(async (pi) => {
     await pi.say();
@@ -73,18 +114,13 @@ export const measures = {
       const mark = () => appendFileSync("marks", performance.now() + " ");
       export default (pi) => { mark(); pi.on("session_start", mark); };`;
     for (const name of ["before.js", "after.js"]) home.write(name, clock);
-    const firstPrompts = [];
     async function boot() {
       home.write("marks");
       const pi = await startPi(home, { extensions: [before, it.path, after] });
-      firstPrompts.push(await timed(pi.say));
       await pi.quit();
       const [loading, loaded, starting, started] = readFileSync(marks, "utf8").split(" ").map(Number);
       return loaded - loading + started - starting;
     }
-    return {
-      "added to pi's warm start: ms": await median(7, boot),
-      "pi's first prompt, answered: ms": await median(7, (index) => firstPrompts[index]),
-    };
+    return { "added to pi's warm start: ms": await median(7, boot) };
   }),
 };

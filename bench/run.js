@@ -3,7 +3,13 @@ import { cpus, release, totalmem } from "node:os";
 import { parseArgs } from "node:util";
 import { HOST } from "../src/__tests__/helpers/host.js";
 
-const SUITES = ["peers", "floods", "calls", "dialog", "endurance"];
+const SUITES = ["peers", "floods", "calls", "backlog", "dialog", "endurance"];
+
+/** The median of a cell's rounds, but the worst of a stall or a count of survivors: one leak in three is a leak. */
+function summarize(list, label) {
+  const sorted = list.toSorted((a, b) => a - b);
+  return Number(sorted.at(/worst|left running/.test(label) ? -1 : sorted.length >> 1).toPrecision(3));
+}
 
 if (HOST.isOld || process.platform !== "linux") {
   console.error("The benchmark reads /proc and runs the current pi. Run it on Linux with Node 22.19 or later.");
@@ -23,15 +29,15 @@ for (const [suite, only] of choices) {
   if (!SUITES.includes(suite)) throw new Error(`No suite is named ${suite}. Use one of: ${SUITES.join(", ")}.`);
   const { measures, rounds = Number(values.rounds) } = await import(`./${suite}.js`);
   if (only && !measures[only]) throw new Error(`${suite} has only: ${Object.keys(measures).join(", ")}.`);
-  const table = {};
-  /** A cell is the best of its rounds, because a noisy machine only ever adds. */
-  function note(row, column, value) {
-    const cells = (table[row] ??= {});
-    cells[column] = Math.min(cells[column] ?? Infinity, Number(value.toPrecision(3)));
-  }
+  const samples = {};
+  const note = (row, column, value) => ((samples[row] ??= {})[column] ??= []).push(value);
   for (let round = 0; round < rounds; round++) {
     for (const measure of only ? [measures[only]] : Object.values(measures)) await measure(note);
   }
   console.log(`\n${suite}`);
-  console.table(table);
+  const mapValues = (object, change) =>
+    Object.fromEntries(Object.entries(object).map(([key, value]) => [key, change(value, key)]));
+  console.table(
+    mapValues(samples, (cells, row) => mapValues(cells, (list, column) => summarize(list, `${row} ${column}`))),
+  );
 }
