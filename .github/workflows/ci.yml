@@ -17,7 +17,7 @@ jobs:
         with:
           node-version: 22
           cache: npm
-      - run: sudo apt-get update && sudo apt-get install -y tmux lsof
+      - run: sudo apt-get update && sudo apt-get install -y tmux lsof vim
       - run: npm ci
       - run: npm run format:check
       - run: npm run lint
@@ -29,7 +29,7 @@ jobs:
       fail-fast: false
       matrix:
         os: [ubuntu-latest, macos-latest]
-        # The tests run pi 0.74.2 on Node 20, and pi 1.11.0 on Node 22.
+        # The tests run pi 0.74.2 on Node 20, and pi 1.12.0 on Node 22.
         node: [20, 22]
     runs-on: ${{ matrix.os }}
     steps:
@@ -39,7 +39,7 @@ jobs:
           node-version: ${{ matrix.node }}
           cache: npm
       - if: runner.os == 'Linux'
-        run: sudo apt-get update && sudo apt-get install -y tmux lsof
+        run: sudo apt-get update && sudo apt-get install -y tmux lsof vim
       - if: runner.os == 'macOS'
         run: brew install tmux
       - run: npm ci && npm test
