@@ -16,6 +16,11 @@ export function oneLine(text: string, length: number = QUOTED_TEXT_LENGTH): stri
   return clip(text.slice(0, length + 1).replace(UNPRINTABLE, spell), length);
 }
 
+/** Makes text one word of a shell command. */
+export function shellWord(text: string): string {
+  return /^[\w:.@/-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
+}
+
 export function plural(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }

@@ -161,6 +161,14 @@ export type ManagerEvent =
   | { type: "pattern_matched"; info: ProcessInfo; line: LogLine }
   | { type: "pattern_failed"; info: ProcessInfo; error: Error };
 
+/** One alert in the `details` of a message, as its renderer draws it. */
+export interface AlertItem {
+  headline: string;
+  isBad: boolean;
+  /** What the process printed. */
+  output: string[];
+}
+
 export interface StartupResult {
   name: string;
   pid: number;

@@ -8,11 +8,11 @@ import { Changes } from "../waiting.ts";
 import type { Knowledge } from "./knowledge.ts";
 
 /** What the agent can be told of a run: the manager's events, and what the person or `/tree` did. */
-export type Subject =
+export type News =
   | Exclude<ManagerEvent, { type: "processes_changed" | "process_started" }>
   | { type: "user_started" | "user_restarted" | "still_running" | "gone" | "held_too_long"; info: ProcessInfo };
 
-export type Alert = Subject & {
+export type Alert = News & {
   /** Missing for one that is gone. */
   run?: Run;
   question?: Question | undefined;
@@ -43,8 +43,8 @@ export class Outbox {
     );
   }
 
-  post(subject: Subject, run?: Run, wakes = false): void {
-    this.putBack([{ ...subject, run, question: run?.question, wakes, postedAt: performance.now() }]);
+  post(news: News, run?: Run, wakes = false): void {
+    this.putBack([{ ...news, run, question: run?.question, wakes, postedAt: performance.now() }]);
   }
 
   putBack(alerts: readonly Alert[]): void {
@@ -87,9 +87,8 @@ export class Outbox {
   /** Posts whatever differs from what the model knows, after it has moved to another branch. */
   postDifferences(): void {
     const pending = this.due;
-    const post = (subject: Subject, run?: Run): void => {
-      if (!pending.some(({ type, info }) => type === subject.type && info.id === subject.info.id))
-        this.post(subject, run);
+    const post = (news: News, run?: Run): void => {
+      if (!pending.some(({ type, info }) => type === news.type && info.id === news.info.id)) this.post(news, run);
     };
     for (const info of this.knowledge.believedLive) if (!this.manager.find(info.id)) post({ type: "gone", info });
     for (const run of this.manager.runs()) {
@@ -103,8 +102,8 @@ export class Outbox {
     }
   }
 
-  private wantsWake(subject: Subject, { definition }: Run): boolean {
-    const { type, info } = subject;
+  private wantsWake(news: News, { definition }: Run): boolean {
+    const { type, info } = news;
     if (type === "pattern_matched") return (this.patternWakes.get(info.name) ?? 0) < MAX_PATTERN_WAKES;
     if (type === "input_wanted") return definition.kind === "job";
     if (type === "shell_failed") return wakesFor(info.shellExit as ShellExit, info);

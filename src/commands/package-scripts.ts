@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { shellWord } from "../format.ts";
 import { readText } from "./project-files.ts";
 
 const LOCK_FILES = { "pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun" };
@@ -13,8 +14,7 @@ export function readPackageScripts(cwd: string): { name: string; command: string
     };
     const locked = Object.entries(LOCK_FILES).find(([file]) => existsSync(join(cwd, file)))?.[1];
     const runner = /^(?:npm|pnpm|yarn|bun)(?=@)/.exec(packageManager)?.[0] ?? locked ?? "npm";
-    const quote = (name: string): string => (/^[\w:.@/-]+$/.test(name) ? name : `'${name.replaceAll("'", "'\\''")}'`);
-    return Object.keys(scripts).map((name) => ({ name, command: `${runner} run ${quote(name)}` }));
+    return Object.keys(scripts).map((name) => ({ name, command: `${runner} run ${shellWord(name)}` }));
   } catch {
     return [];
   }

@@ -3,7 +3,8 @@ import type { ExtensionAPI, ExtensionContext, MessageEndEvent, TurnEndEvent } fr
 import type { Knowledge } from "../agent/knowledge.ts";
 import type { Alert, Outbox } from "../agent/outbox.ts";
 import { ALERT_MERGE_MS, COMPACTION_HOLD_MS, MESSAGE_TYPE_PROCESS_UPDATE, PROMPT_HOLD_MS } from "../limits.ts";
-import { describeAlerts, type AlertItem } from "../tools/results/alert-text.ts";
+import { describeAlerts } from "../tools/results/alert-text.ts";
+import type { AlertItem } from "../types.ts";
 import { isOldHost, isSessionOver } from "./versions.ts";
 
 export interface AlertMessage {

@@ -5,11 +5,10 @@ import { completePs, runPs, type PsContext } from "../commands/ps.ts";
 import { Stack } from "../commands/stack.ts";
 import { WATCHER_INTERVAL_MS } from "../limits.ts";
 import { ProcessManager, type LaunchOptions } from "../process-manager.ts";
-import type { Definition } from "../process/definition.ts";
+import { SERVER_ALERTS, type Definition } from "../process/definition.ts";
 import { nameFor } from "../process/names.ts";
 import type { Run } from "../process/run.ts";
-import { SERVER_ALERTS } from "../tools/await-startup.ts";
-import { describeAlerts, runningNotice, stoppedNotice } from "../tools/results/alert-text.ts";
+import { describeAlerts, runningNotice } from "../tools/results/alert-text.ts";
 import { describeHandOver } from "../tools/results/wording.ts";
 import { runTool } from "../tools/run-tool.ts";
 import type { ToolCall, ToolResult } from "../tools/tool-call.ts";
@@ -22,8 +21,8 @@ import { Interruptions } from "./interruptions.ts";
 import { loadPart } from "./loader.ts";
 import { park } from "./reload.ts";
 import { bashToolShell } from "./shell.ts";
-import { sendStoppedNotice, storeStoppedNotice } from "./stopped-notice.ts";
-import { StoredDefinitions } from "./stored-definitions.ts";
+import { sendStoppedNotice } from "./stopped-notice.ts";
+import { StoredState } from "./stored-state.ts";
 import { isSessionOver } from "./versions.ts";
 
 /** What outlives a reload. Nothing in it refers to pi. */
@@ -50,12 +49,11 @@ export class Session {
   private readonly gates: Gates;
   private readonly interruptions: Interruptions;
   private readonly headless: HeadlessHold;
-  private readonly definitions: StoredDefinitions;
+  private readonly stored: StoredState;
   private readonly ps: PsContext;
   private readonly closed = new AbortController();
   private readonly unsubscribe: () => void;
   private isParked = false;
-  private storedNotice: string | undefined;
   private watcher: NodeJS.Timeout | undefined;
   private readonly pi: ExtensionAPI;
   private readonly ctx: ExtensionContext;
@@ -63,9 +61,8 @@ export class Session {
   constructor(pi: ExtensionAPI, ctx: ExtensionContext, { parked, lastMessage }: Opening) {
     this.pi = pi;
     this.ctx = ctx;
-    this.definitions = new StoredDefinitions(pi, ctx);
-    this.state = parked ?? newState(this.definitions.stored);
-    this.storedNotice = parked ? undefined : "";
+    this.stored = new StoredState(pi, ctx, parked !== undefined);
+    this.state = parked ?? newState(this.stored.definitions);
     const { manager, knowledge, outbox, view } = this.state;
     this.courier = new Courier(pi, ctx, outbox, knowledge, lastMessage);
     this.gates = new Gates(pi, this.state.acceptedEscapes);
@@ -165,8 +162,7 @@ export class Session {
     );
     knowledge.rewind((carrier) => carriers.has(carrier));
     outbox.postDifferences();
-    // The notice is read from the branch, whose own is out of date.
-    this.storedNotice = undefined;
+    this.stored.noteBranchChange();
     this.storeState();
   }
 
@@ -186,9 +182,7 @@ export class Session {
     if (this.closed.signal.aborted) return manager.shutdown();
     this.detach();
     if (!isSessionOver(this.ctx)) {
-      this.storeNotice(
-        [describeAlerts(outbox.take(), knowledge).content, this.stoppedNotice()].filter(Boolean).join("\n"),
-      );
+      this.stored.update(manager, describeAlerts(outbox.take(), knowledge).content);
       // During a run it would land between a tool call and its result. Then the next start says it.
       if (this.courier.isIdle) sendStoppedNotice(this.pi, this.ctx);
     }
@@ -219,19 +213,9 @@ export class Session {
   /** Stored ahead of need, because a pi that crashes says nothing more. */
   private storeState(): void {
     if (this.closeIfOver()) return;
-    const running = this.running();
-    this.definitions.update([...this.state.manager.dormant.values(), ...running.map((run) => run.definition)]);
-    this.storeNotice(this.stoppedNotice());
-    if (running.length > 0) this.watcher ??= setInterval(() => this.closeIfOver(), WATCHER_INTERVAL_MS).unref();
+    this.stored.update(this.state.manager);
+    if (this.running().length > 0) this.watcher ??= setInterval(() => this.closeIfOver(), WATCHER_INTERVAL_MS).unref();
     else this.watcher = void clearInterval(this.watcher);
-  }
-
-  private stoppedNotice(): string {
-    return stoppedNotice(this.running().map((run) => run.definition));
-  }
-
-  private storeNotice(notice: string): void {
-    if (notice !== this.storedNotice) storeStoppedNotice(this.pi, (this.storedNotice = notice));
   }
 
   private running(): Run[] {

@@ -1,6 +1,6 @@
 import type { Writable } from "node:stream";
 import { STDIN_TIMEOUT_MS } from "../limits.ts";
-import { detachInput } from "../os/watchdog.ts";
+import { detachInput } from "../os/system.ts";
 import { within } from "../waiting.ts";
 
 /** A process is stalled when it takes less than this within the time limit. */

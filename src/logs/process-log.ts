@@ -52,7 +52,7 @@ export class ProcessLog {
   private readonly files: LogFiles;
   private readonly store: LineStore;
   private readonly arrivedAt: Record<Stream, number> = { stdout: 0, stderr: 0 };
-  private readonly readScreen: (() => ScreenLines) | undefined;
+  private readScreen: (() => ScreenLines) | undefined;
   private combined: CombinedFile | undefined;
   private open: { lines: LogLine[]; screen?: ScreenLines } = { lines: [] };
   private isOpenCurrent = true;
@@ -62,7 +62,7 @@ export class ProcessLog {
     this.store = new LineStore(files);
     this.watches = new LineWatches(this.store, () => this.unfinished);
     this.readScreen = readScreen;
-    this.addDraft("stdout");
+    this.setDraft("stdout");
   }
 
   write(stream: Stream, span: Span, time: number): void {
@@ -102,6 +102,9 @@ export class ProcessLog {
     for (const stream of this.streamsByArrival()) this.store.end(stream, this.arrivedAt[stream]);
     this.isOpenCurrent = false;
     await this.files.flush(this.combined?.update());
+    this.readScreen = undefined;
+    this.setDraft("stdout");
+    if (this.combined) this.setDraft("combined");
   }
 
   /** The number of the oldest line of the log array. */
@@ -207,13 +210,14 @@ export class ProcessLog {
 
   private openCombined(): CombinedFile | undefined {
     const file = this.files.open("combined");
-    this.addDraft("combined");
+    this.setDraft("combined");
     return (this.combined ??= file && new CombinedFile(file, this.store));
   }
 
-  private addDraft(kind: LogKind): void {
-    const file = this.readScreen && this.files.open(kind);
-    if (file) file.draft = (): string => this.unfinished.map(({ raw }) => `${raw}\n`).join("");
+  /** A draft keeps the whole run in memory for as long as its file is kept, so it goes with the screen. */
+  private setDraft(kind: LogKind): void {
+    const file = this.files.open(kind);
+    if (file) file.draft = this.readScreen && ((): string => this.unfinished.map(({ raw }) => `${raw}\n`).join(""));
   }
 
   /** Lines that were seen on the screen keep the time at which they appeared there. Gives the bytes that remain. */

@@ -1,4 +1,5 @@
 import { execFile, execFileSync, type ExecFileOptionsWithStringEncoding } from "node:child_process";
+import type { Writable } from "node:stream";
 import { SYSTEM_COMMAND_TIMEOUT_MS } from "../limits.ts";
 
 /** The environment of `ps`, `lsof` and the like: found even on a trimmed PATH, and in a language we can parse. */
@@ -26,4 +27,9 @@ export function runSystemSync(program: string, args: string[]): string | undefin
   } catch {
     return undefined;
   }
+}
+
+/** Keeps a child's stdin from crashing pi or holding it open. Under Bun it is no socket, and holds nothing open. */
+export function detachInput(stdin: Writable & { unref?: () => void }): void {
+  stdin.on("error", () => undefined).unref?.();
 }

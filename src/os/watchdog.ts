@@ -1,9 +1,8 @@
 import { spawn, type ChildProcess } from "node:child_process";
 import { closeSync, constants, fstatSync, openSync } from "node:fs";
-import type { Writable } from "node:stream";
 import { SYSTEM_COMMAND_TIMEOUT_MS } from "../limits.ts";
 import { within } from "../waiting.ts";
-import { systemEnv } from "./system.ts";
+import { detachInput, systemEnv } from "./system.ts";
 import { WATCHDOG_SCRIPT } from "./watchdog-script.ts";
 
 const PIPE_FDS = { stdin: 3, stdout: 4, stderr: 5 };
@@ -22,11 +21,6 @@ export interface Guarded {
 
 /** Both ends of the pipes of a child's standard streams. Ours do not block. */
 export type PipeEnds = Record<keyof typeof PIPE_FDS, { child: number; ours: number }>;
-
-/** Keeps a child's stdin from crashing pi or holding it open. Under Bun it is no socket, and holds nothing open. */
-export function detachInput(stdin: Writable & { unref?: () => void }): void {
-  stdin.on("error", () => undefined).unref?.();
-}
 
 /** A shell outside our process group that ends one tree, and removes the log folder, if pi dies without doing so. */
 export class Watchdog {

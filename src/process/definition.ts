@@ -28,6 +28,9 @@ export interface Definition extends Omit<StartOptions, "shell"> {
   procfilePort?: number;
 }
 
+/** A server's every ending is news. */
+export const SERVER_ALERTS: AlertFlags = { alertOnSuccess: true, alertOnFailure: true, alertOnKill: true };
+
 /** The settings of a definition in the form in which a run uses them. */
 export interface Conditions {
   quietMs: number;

@@ -17,7 +17,7 @@ export function classify({ code, signal }: ShellExit, wasStopped: boolean): Endi
   return { status: wasStopped || signal ? "killed" : "exited", exitCode: code, signal };
 }
 
-/** Whether an exit is what SIGTERM brings about, directly or through a handler. */
+/** Whether an exit is what SIGTERM brings about, by itself or as a shell reports it. */
 export function isAnswerToStop({ code, signal }: ShellExit): boolean {
-  return signal === "SIGTERM" || code === 0 || code === 128 + constants.signals.SIGTERM;
+  return signal === "SIGTERM" || code === 128 + constants.signals.SIGTERM;
 }

@@ -16,7 +16,6 @@ import type {
   ManagerEvent,
   ProcessInfo,
   Stopper,
-  Stream,
   WaitOptions,
 } from "../types.ts";
 import { Changes, Throttle } from "../waiting.ts";
@@ -74,13 +73,11 @@ export class ProcessRecord implements Run, Subject {
   constructor(spawned: SpawnResult, emit: (event: ManagerEvent, run: Run) => void) {
     const { serial, definition, conditions, io, folder } = spawned;
     const isServer = definition.kind === "server";
-    [this.id, this.rank, this.definition, this.graceMs, this.io] = [
-      `proc_${serial}`,
-      serial,
-      definition,
-      conditions.graceMs,
-      io,
-    ];
+    this.id = `proc_${serial}`;
+    this.rank = serial;
+    this.definition = definition;
+    this.graceMs = conditions.graceMs;
+    this.io = io;
     this.emit = (event): void => emit(event, this);
     this.tree = guardedTree(spawned);
     this.life = new Lifecycle(this.tree, {
@@ -271,19 +268,23 @@ export class ProcessRecord implements Run, Subject {
 
   private connect(): void {
     const { io, log } = this;
-    const noteOutput = (stream: Stream, store: (now: number) => void): void => {
+    const noteOutput = (store: (now: number) => void): void => {
       const now = this.elapsedMs;
       // The person gives no ready condition, and a server that never falls silent would be "starting" for ever.
       if (!this.definition.isUsers) this.startup.noteOutput(now);
-      log.noteOutput(stream, now);
+      // Before a pattern can end a wait, which must not find the old question.
       this.input.noteOutput();
       store(now);
       this.portWatcher.noteActivity();
       this.notify();
     };
     io.connect({
-      write: (stream, span) => noteOutput(stream, (now) => log.write(stream, span, now)),
-      screenChanged: () => noteOutput("stdout", this.screenWatch.request),
+      write: (stream, span) => noteOutput((now) => log.write(stream, span, now)),
+      screenChanged: () =>
+        noteOutput((now) => {
+          log.noteOutput("stdout", now);
+          this.screenWatch.request();
+        }),
       congestion: (stream) => this.files.open(stream)?.congestion,
     });
     void io.leaderExit.then(() => this.tree.leaderExited());

@@ -9,9 +9,6 @@ import type { ToolCall } from "./tool-call.ts";
 
 type StartupParams = Omit<ParamsOf<typeof RESTART_PROCESS>, "name" | "command">;
 
-/** A server's every ending is news. */
-export const SERVER_ALERTS = { alertOnSuccess: true, alertOnFailure: true, alertOnKill: true };
-
 export function readyConditionsOf(params: StartupParams): ReadyConditions {
   return { startDelay: params.start_delay, readyPattern: params.ready_pattern, readyPort: params.ready_port };
 }

@@ -1,7 +1,7 @@
 import { oneLine } from "../format.ts";
-import { redefine, type Definition } from "../process/definition.ts";
+import { SERVER_ALERTS, redefine, type Definition } from "../process/definition.ts";
 import type { StartupResult } from "../types.ts";
-import { SERVER_ALERTS, awaitStartup, readyConditionsOf, startupTimeoutMs } from "./await-startup.ts";
+import { awaitStartup, readyConditionsOf, startupTimeoutMs } from "./await-startup.ts";
 import type { ParamsOf, RESTART_PROCESS } from "./declarations.ts";
 import { formatStartupResult } from "./results/format-startup-result.ts";
 import { untilEscape, type Answer, type ToolCall } from "./tool-call.ts";

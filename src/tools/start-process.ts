@@ -1,6 +1,6 @@
-import type { Definition } from "../process/definition.ts";
+import { SERVER_ALERTS, type Definition } from "../process/definition.ts";
 import type { StartupResult } from "../types.ts";
-import { SERVER_ALERTS, awaitStartup, readyConditionsOf, startupTimeoutMs } from "./await-startup.ts";
+import { awaitStartup, readyConditionsOf, startupTimeoutMs } from "./await-startup.ts";
 import type { ParamsOf, START_PROCESS } from "./declarations.ts";
 import { formatStartupResult } from "./results/format-startup-result.ts";
 import { resolveCwd, type Answer, type ToolCall } from "./tool-call.ts";

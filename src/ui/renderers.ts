@@ -2,6 +2,7 @@ import type { MessageRenderer, Theme, ThemeColor, ToolDefinition } from "@earend
 import { visibleWidth, type Component } from "@earendil-works/pi-tui";
 import { oneLine, plural } from "../format.ts";
 import { plainText } from "../logs/terminal-text.ts";
+import type { AlertItem } from "../types.ts";
 import { fit, wrap } from "./fit-text.ts";
 
 // Saved history may hold any shape, and arguments arrive half streamed, so nothing here trusts a field.
@@ -19,13 +20,8 @@ const TROUBLE = /\b(?:error|fatal|fail(?:ed|ure)?|cannot|denied|not found|no suc
 /** What follows an error and says nothing of it. */
 const AFTERMATH = /^(?:Node\.js v\d|\s+at |npm (?:error|ERR!) (?:code|path|command|A complete)|\s*ELIFECYCLE|\W*$)/;
 
-interface AlertItem {
-  headline: string;
-  isBad: boolean;
-  /** What a process printed, or else the entries of a list. */
-  output: string[];
-  isList?: boolean;
-}
+/** With `isList`, the output is the entries of a list. */
+type ShownAlert = AlertItem & { isList?: boolean };
 
 interface Row {
   text: string;
@@ -152,15 +148,15 @@ function withMore(rows: Row[], hidden: number, theme: Theme): Row[] {
   return rows.map((row, index) => (hidden > 0 && index === rows.length - 1 ? { ...row, end, maxRows: 0 } : row));
 }
 
-function itemOf(saved: unknown): AlertItem {
+function itemOf(saved: unknown): ShownAlert {
   const { headline, isBad, output } = fieldsOf(saved);
   const lines = Array.isArray(output) ? output.flatMap(linesOf) : [];
   return { headline: linesOf(headline).join(" "), isBad: isBad === true, output: lines };
 }
 
 /** For a message that has only its text: headings, each over "- " or "> " lines. */
-function parseAlert(lines: string[], isBad: boolean): AlertItem[] {
-  const items: AlertItem[] = [];
+function parseAlert(lines: string[], isBad: boolean): ShownAlert[] {
+  const items: ShownAlert[] = [];
   for (const line of lines) {
     const item = items.at(-1);
     if (item && /^[->](?: |$)/.test(line)) {

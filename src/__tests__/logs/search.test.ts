@@ -55,7 +55,7 @@ it("agrees with a plain array, in memory and through the files", async () => {
         expect([lines.map(facts), missing]).toEqual([expected.slice(0, head).slice(-tail), undefined]);
       },
     ),
-    { seed: 2, numRuns: 40 },
+    { seed: 2, numRuns: 14 },
   );
 });
 

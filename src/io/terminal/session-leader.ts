@@ -1,5 +1,6 @@
 import type { Socket } from "node:net";
 import { constants } from "node:os";
+import { shellWord } from "../../format.ts";
 import { markCommand } from "../../os/marks.ts";
 import type { ShellExit } from "../../types.ts";
 import type { Launch } from "../process-io.ts";
@@ -32,10 +33,9 @@ export interface SessionLeader {
  * helper that stays until it is killed, and reports the shell's pid and status on its stdout.
  */
 export function spawnLeader(launch: Launch, slavePath: string): SessionLeader | Promise<Error> {
-  const quote = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`;
   const wrapper = [
-    `trap : ${SIGNALS}; ${markCommand(launch.mark)}; exec 2>&1 <>${quote(slavePath)}; stty iutf8 -ixon 2>/dev/null`,
-    `${quote(wrapperShell(launch.shell))} -c 'echo "pid $$"; exec "$@" >&0 2>&0' "$0" "$@"`,
+    `trap : ${SIGNALS}; ${markCommand(launch.mark)}; exec 2>&1 <>${shellWord(slavePath)}; stty iutf8 -ixon 2>/dev/null`,
+    `${shellWord(wrapperShell(launch.shell))} -c 'echo "pid $$"; exec "$@" >&0 2>&0' "$0" "$@"`,
     `status=$?; trap '' ${SIGNALS}; printf '\\nstatus %s\\n' $status; exec sleep 2000000000`,
   ].join("\n");
   const child = spawnShell(launch, { stdio: ["ignore", "pipe", "ignore"], wrapper, env: TERMINAL_ENV });

@@ -78,7 +78,9 @@ class TerminalIo implements ProcessIo, ScreenSink {
     this.source = readDescriptor(pty.master, "stdout", this.printed);
     this.outputClosed = this.source.closed;
     this.keyboard = new Keyboard(pty, screen);
-    [this.leader, this.pty, this.screen] = [leader, pty, screen];
+    this.leader = leader;
+    this.pty = pty;
+    this.screen = screen;
     this.terminal = {
       live: () => screen.live(),
       view: () => screen.view(),

@@ -4,16 +4,9 @@ import { describeExit, describeState, formatLabel, formatRuntime, oneLine } from
 import { ALERT_TAIL_LINES, DIGEST_BYTES, HEADLESS_HOLD_MS, MAX_RESULT_BYTES } from "../../limits.ts";
 import type { Definition } from "../../process/definition.ts";
 import type { Run } from "../../process/run.ts";
-import type { ProcessInfo, ShellExit } from "../../types.ts";
+import type { AlertItem, ProcessInfo, ShellExit } from "../../types.ts";
 import { excerptOfEnd, rangeHeading, unreadRange, type Range } from "./excerpt.ts";
 import { describeEndingInFull } from "./wording.ts";
-
-/** What an alert's renderer draws. */
-export interface AlertItem {
-  headline: string;
-  isBad: boolean;
-  output: string[];
-}
 
 export interface AlertText {
   content: string;

@@ -26,7 +26,7 @@ const MAX_FILTER_LENGTH = 1000;
 const MAX_NOTICE_LENGTH = 1000;
 const HELP_PAGE_ROWS = 10;
 
-export interface DialogSource extends Omit<ScreensOptions, "load"> {
+export interface DialogSource extends Omit<ScreensOptions, "loadDialog"> {
   toggleDock: () => void;
   /** The name or id of the process to show first. */
   name?: string | undefined;

@@ -1,3 +1,4 @@
+import { lastAtMost } from "../../../logs/binary-search.ts";
 import { DIGIT_BITS, encodeNumber, ID_SIZE, VALUES_PER_FIELD, type Fields } from "./fields.ts";
 import { append, MAX_RARE_COUNT } from "./kinds.ts";
 import { findClock } from "./signs.ts";
@@ -60,13 +61,7 @@ export function findVariants(lines: readonly number[], texts: readonly string[],
 
 /** How many of the sorted numbers are less than the limit. */
 export function countBelow(sorted: Int32Array, limit: number): number {
-  let [low, high] = [0, sorted.length];
-  while (low < high) {
-    const middle = (low + high) >> 1;
-    if ((sorted[middle] ?? 0) < limit) low = middle + 1;
-    else high = middle;
-  }
-  return low;
+  return lastAtMost(sorted.length, (index) => sorted[index] ?? 0, limit - 1) + 1;
 }
 
 function readColumn(column: Int32Array, values: Int32Array, starts: readonly number[]): void {
