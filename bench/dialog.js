@@ -86,7 +86,7 @@ const liveTerminal = (note) =>
     dialog.handleInput("i");
     async function frameAfterEcho(index) {
       dialog.handleInput("x");
-      await until(() => log.text(log.last) === "x".repeat(index + 1), 20_000, 1);
+      await until(() => log.line(log.last).text === "x".repeat(index + 1), 20_000, 1);
       return timed(() => dialog.render(COLUMNS));
     }
     note("live terminal", "frame ms", await median(51, frameAfterEcho));

@@ -165,6 +165,13 @@ describe("endings", () => {
     expect(statSync((await ended("a")).stdoutFile).size).toBe(40_000_000);
   });
 
+  it("keeps an error in its place after a long run of small writes", async () => {
+    const { run, texts } = makeEngine();
+    const count = "i=0; while [ $i -lt 5000 ]; do i=$((i+1)); echo $i; done";
+    await run("a", `${count}; echo error >&2; sleep 0.05; echo after`);
+    expect(texts("a").slice(-3)).toEqual(["5000", "error", "after"]);
+  });
+
   it("loses nothing of a drip", async () => {
     const { run, texts } = makeEngine();
     await run("a", "i=0; while [ $i -lt 9000 ]; do i=$((i+1)); echo $i; done");

@@ -129,6 +129,7 @@ function wasShown({ log }: Run, line: LogLine, shown: readonly number[] = []): b
   if (!line.unfinished) return shown.includes(line.number);
   // Lines of the other stream may have pushed it down since.
   return shown.some(
-    (number) => number <= log.last && isSameLine(log.line(number), line) && log.text(number).includes(line.text.trim()),
+    (number) =>
+      number <= log.last && isSameLine(log.line(number), line) && log.line(number).text.includes(line.text.trim()),
   );
 }

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { getAgentDir, type ExtensionAPI, type ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { oneLine } from "../format.ts";
 import { GATE_CALL_SUFFIX, UNCONFINED_FLAG } from "../limits.ts";
+import { interrupted } from "../process/refusals.ts";
 import { unlessAborted } from "../waiting.ts";
 import { reachGates } from "./gate-runner.ts";
 import { bashSource } from "./versions.ts";
@@ -30,15 +31,21 @@ export class Gates {
   }
 
   /** Gives the command that may run, or throws the refusal. */
-  check(ctx: ExtensionContext, toolCallId: string, command: string, signal: AbortSignal): Promise<string> {
+  async check(ctx: ExtensionContext, toolCallId: string, command: string, signal: AbortSignal): Promise<string> {
     const checked = this.queue.then(async () => {
       signal.throwIfAborted();
       const runGates = reachGates(ctx);
       for (const escape of this.escapes(runGates !== undefined)) await this.confirm(ctx, escape, command, signal);
       return runGates?.(toolCallId + GATE_CALL_SUFFIX, command) ?? command;
     });
-    this.queue = unlessAborted(checked, signal).catch(() => undefined);
-    return checked;
+    const answered = unlessAborted(
+      checked.then((text) => ({ text })),
+      signal,
+    );
+    this.queue = answered.catch(() => undefined);
+    const outcome = await answered;
+    if (typeof outcome === "string") throw interrupted();
+    return outcome.text;
   }
 
   private escapes(canReachGates: boolean): Escape[] {

@@ -6,7 +6,7 @@ import { isSessionOver } from "./versions.ts";
 
 /** Ends the model's waits when there is news for it: an alert that would wake it, or a message of the user's. */
 export class Interruptions {
-  private readonly calls = new Set<AbortController>();
+  private readonly waits = new Set<AbortController>();
   private timer: NodeJS.Timeout | undefined;
   /** A follow-up stays queued until the run ends, and must end only the first wait. */
   private hasActedOnMessage = false;
@@ -23,26 +23,30 @@ export class Interruptions {
   }
 
   /** It polls, because pi has no event for a message that is queued over RPC. */
-  async during<T>(call: (signal: AbortSignal) => Promise<T>): Promise<T> {
+  readonly during = async <T>(wait: (signal: AbortSignal) => Promise<T>): Promise<T> => {
     const controller = new AbortController();
-    this.calls.add(controller);
+    this.waits.add(controller);
     this.timer ??= setInterval(() => this.check(), ALERT_MERGE_MS).unref();
     try {
-      return await call(controller.signal);
+      return await wait(controller.signal);
     } finally {
-      this.calls.delete(controller);
-      if (this.calls.size === 0) this.timer = void clearInterval(this.timer);
+      this.waits.delete(controller);
+      if (this.waits.size === 0) this.timer = void clearInterval(this.timer);
     }
+  };
+
+  interrupt(reason: string): void {
+    for (const controller of this.waits) controller.abort(reason);
   }
 
   private check(): void {
     if (isSessionOver(this.ctx)) return;
     const hasMessage = this.ctx.hasPendingMessages();
-    // A younger alert may be about to be stated by one of these very calls.
+    // A younger alert may be about to be stated by one of these very waits.
     const alert = this.outbox.due.find(({ wakes, postedAt }) => wakes && performance.now() - postedAt > ALERT_MERGE_MS);
     let reason = alert && `there is news of ${formatLabel(alert.info)}`;
     if (hasMessage && !this.hasActedOnMessage) reason = "the user has sent a message";
     this.hasActedOnMessage = hasMessage;
-    if (reason) for (const controller of this.calls) controller.abort(reason);
+    if (reason) this.interrupt(reason);
   }
 }

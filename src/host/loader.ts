@@ -5,22 +5,9 @@ import { fileURLToPath, pathToFileURL } from "node:url";
 
 const SOURCE_FOLDER = dirname(dirname(fileURLToPath(import.meta.url)));
 const OWN_IMPORT = /^import (?!type )[^;]*? from "(\.[^"]+)";/gm;
+const MAX_CLOCK_LEAD_MS = 60_000;
 const loaded = new Set<string>();
-const stampAtStart = stampOf(SOURCE_FOLDER);
-
-/** Changes when any source file does. Gives undefined while the folder cannot be read. */
-function stampOf(folder: string): string | undefined {
-  try {
-    const entries = readdirSync(folder, { withFileTypes: true }).filter(({ name }) => name !== "__tests__");
-    const stamps = entries.map((entry) => {
-      const path = join(folder, entry.name);
-      return entry.isDirectory() ? stampOf(path) : entry.name.endsWith(".ts") ? statSync(path).ctimeMs : "";
-    });
-    return stamps.join(" ").trim().replace(/ +/g, " ");
-  } catch {
-    return undefined;
-  }
-}
+const atStart = { time: Date.now(), inode: statSync(SOURCE_FOLDER).ino };
 
 /** Imports a part of the extension that pi's start did not need. `path` is relative to the source folder. */
 export async function loadPart<Module>(path: string): Promise<Module> {
@@ -32,11 +19,25 @@ export async function loadPart<Module>(path: string): Promise<Module> {
 
 /** An import reads the disk as it is now, so after an update it would mix new files with the loaded ones. */
 function checkUnchanged(): void {
-  const stamp = stampOf(SOURCE_FOLDER);
-  if (stamp === undefined)
-    throw new Error(`pi-processes cannot read ${SOURCE_FOLDER}. Try again, or ask the user to reinstall it.`);
-  if (stamp !== stampAtStart)
-    throw new Error("pi-processes was updated on disk. The user must run /reload before this works.");
+  let isUpdated: boolean;
+  try {
+    isUpdated = statSync(SOURCE_FOLDER).ino !== atStart.inode || hasNewerFile(SOURCE_FOLDER);
+  } catch (error) {
+    throw new Error(`pi-processes cannot read ${SOURCE_FOLDER}. Try again, or ask the user to reinstall it.`, {
+      cause: error,
+    });
+  }
+  if (isUpdated) throw new Error("pi-processes was updated on disk. The user must run /reload before this works.");
+}
+
+/** A time in the future comes from a file server's clock, and says nothing. */
+function hasNewerFile(folder: string): boolean {
+  return readdirSync(folder, { withFileTypes: true }).some((entry) => {
+    const path = join(folder, entry.name);
+    if (entry.isDirectory()) return entry.name !== "__tests__" && hasNewerFile(path);
+    const changedAt = entry.name.endsWith(".ts") ? statSync(path).ctimeMs : 0;
+    return changedAt > atStart.time && changedAt < Date.now() + MAX_CLOCK_LEAD_MS;
+  });
 }
 
 /**

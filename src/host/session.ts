@@ -94,24 +94,24 @@ export class Session {
   ): Promise<ToolResult<object>> {
     if (this.closeIfOver()) throw new Error("The pi session has ended.");
     const { manager, knowledge } = this.state;
-    const signal = AbortSignal.any([this.closed.signal, about.signal ?? this.closed.signal]);
-    const checkCommand = (command: string): Promise<string> => this.gates.check(ctx, about.id, command, signal);
-    const prepare = this.prepareWith(ctx, checkCommand);
-    const call: ToolCall = {
+    const checkCommand = (command: string): Promise<string> =>
+      this.gates.check(
+        ctx,
+        about.id,
+        command,
+        AbortSignal.any([this.closed.signal, about.signal ?? this.closed.signal]),
+      );
+    return runTool(name, params, {
       ...about,
       manager,
       knowledge,
-      signal,
       checkCommand,
-      prepare,
+      prepare: this.prepareWith(ctx, checkCommand),
       cwd: ctx.cwd,
       alertReach: alertReach(ctx),
-    };
-    // No alert reaches a script, so its waits would end at once, again and again.
-    if (about.isScript) return runTool(name, params, call);
-    return this.interruptions.during((news) =>
-      runTool(name, params, { ...call, waitSignal: AbortSignal.any([signal, news]) }),
-    );
+      // No alert reaches a script, so its waits would end at once, again and again.
+      interruptible: about.isScript ? undefined : this.interruptions.during,
+    });
   }
 
   runCommand(args: string, ctx: ExtensionContext): Promise<void> {
@@ -198,6 +198,7 @@ export class Session {
   private detach(): void {
     this.closed.abort();
     this.unsubscribe();
+    this.interruptions.interrupt("the pi session has ended");
     this.courier.close();
     this.screens.close();
     clearInterval(this.watcher);

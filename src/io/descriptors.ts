@@ -1,4 +1,4 @@
-import { closeSync, writeSync } from "node:fs";
+import { closeSync, readSync, writeSync } from "node:fs";
 import { Socket, type OnReadOpts } from "node:net";
 import { Writable } from "node:stream";
 import { ReadStream, isatty } from "node:tty";
@@ -15,6 +15,8 @@ export interface Source {
   closed: Promise<unknown>;
   pause(): void;
   resume(): void;
+  /** Reads at once what is waiting, if that can be done. Only while it is paused, or about to be destroyed. */
+  readWaiting?(): void;
   /** Also closes the descriptor. */
   destroy(): void;
 }
@@ -32,10 +34,17 @@ export function readDescriptor(fd: number, stream: Stream, intake: Intake): Sour
   if (typeof Bun !== "undefined") return webSource(fd, Bun.file(fd).stream(), (bytes) => intake.copy(stream, bytes));
   const onread: OnReadOpts = {
     buffer: () => intake.space(stream),
-    callback: (length) => (intake.fill(stream, length), true),
+    callback(length) {
+      intake.fill(stream, length);
+      return true;
+    },
   };
   const options = { fd, readable: true, writable: false, onread };
-  return socketSource(isatty(fd) ? new ReadStream(fd, options).resume() : new Socket(options));
+  const socket = isatty(fd) ? new ReadStream(fd, options).resume() : new Socket(options);
+  return {
+    ...socketSource(socket),
+    readWaiting: () => socket.destroyed || intake.readAside(stream, (space) => readSync(fd, space)),
+  };
 }
 
 function webSource(fd: number, stream: ReadableStream<Uint8Array>, take: (bytes: Uint8Array) => void): Source {

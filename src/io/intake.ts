@@ -44,6 +44,20 @@ export class Intake {
     }
   }
 
+  /** Reads until `read` gives nothing or throws, into a block of its own, because libuv may hold the usual space. */
+  readAside(stream: Stream, read: (space: Buffer) => number): void {
+    this.flush();
+    const block = Block.take();
+    try {
+      for (let length = 1; length > 0 && block.free > 0; block.used += length)
+        length = read(block.bytes.subarray(block.used));
+    } catch {
+      // EAGAIN: all of it has been read.
+    }
+    if (block.used > 0) this.capture(stream, { block, start: 0, end: block.used });
+    block.release();
+  }
+
   flush(): void {
     if (!this.gathered) return;
     const { stream, block, start } = this.gathered;

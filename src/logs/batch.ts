@@ -1,6 +1,10 @@
-import { plainText } from "./terminal-text.ts";
+import type { LogLine } from "../types.ts";
+import { lastAtMost } from "./binary-search.ts";
+import { plainRun } from "./terminal-text.ts";
 
 export const LINE_FEED = 0x0a;
+
+export type DecodedLine = Pick<LogLine, "number" | "raw" | "text">;
 
 /** A run of whole lines under their numbers, still as bytes. Only what is read gets decoded. */
 export class Batch {
@@ -27,13 +31,35 @@ export class Batch {
     return this.bytes?.subarray(this.startOf(from), end);
   }
 
-  /** One line as printed. */
-  raw(number: number): string {
-    return this.bytes?.toString("utf8", this.startOf(number), this.startOf(number + 1) - 1) ?? "[no longer in the log]";
+  /** The number of the line that starts so many bytes after line `from` does. */
+  numberAt(from: number, offset: number): number {
+    const { starts } = this;
+    const start = this.startOf(from) + offset;
+    this.startOf(this.lastNumber);
+    return this.firstNumber + lastAtMost(starts.length, (index) => starts[index] as number, start);
   }
 
-  text(number: number): string {
-    return plainText(this.raw(number));
+  /** Decodes these lines together, which is several times quicker than one by one. */
+  decode(from: number, to: number): DecodedLine[] {
+    const texts = this.texts(from, to);
+    return this.printed(from, to)
+      .split("\n")
+      .map((raw, index) => ({ number: from + index, raw, text: texts[index] as string }));
+  }
+
+  texts(from: number, to: number): string[] {
+    return plainRun(this.printed(from, to)).split("\n");
+  }
+
+  /** These lines as they were printed, less the last line feed. */
+  printed(from: number, to: number): string {
+    const bytes = this.slice(from, to);
+    return (
+      bytes?.toString("utf8", 0, bytes.length - 1) ??
+      Array<string>(to + 1 - from)
+        .fill("[no longer in the log]")
+        .join("\n")
+    );
   }
 
   private startOf(number: number): number {

@@ -1,6 +1,7 @@
-import { LINE_FEED } from "./batch.ts";
 import type { Span } from "./block.ts";
 
+/** Not imported: pi's loader makes each use of an import a call through a Proxy. */
+const LINE_FEED = 0x0a;
 /** A call of `indexOf` costs about as much as looking at this many bytes ourselves. */
 const BYTES_PER_CALL = 48;
 const TRIAL_LINES = 16;

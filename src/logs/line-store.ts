@@ -1,16 +1,16 @@
 import { LOG_BATCH_BYTES, LOG_BLOCK_BYTES, MAX_LOG_LINE_BYTES, MAX_LOG_MEMORY_BYTES } from "../limits.ts";
 import type { LogLine, Stream } from "../types.ts";
-import { Batch, LINE_FEED } from "./batch.ts";
+import { Batch, LINE_FEED, type DecodedLine } from "./batch.ts";
 import { bytesOf, type Span } from "./block.ts";
 import { LineIndex, type Arrival } from "./line-index.ts";
 import { LineSplitter } from "./line-splitter.ts";
 import { LogArray } from "./log-array.ts";
 import type { LogFiles } from "./log-files.ts";
-import { plainText } from "./terminal-text.ts";
 
 /** An arrival that is larger begins with an endless line, of which only both ends can show. */
 const MAX_ARRIVAL_BYTES = 2 * LOG_BLOCK_BYTES;
 const MAX_ARRIVALS_READ = 256;
+const LOST_ARRIVAL = { stream: "stdout", time: 0, firstNumber: 0, firstOrdinal: 0, count: 0 } as const;
 
 /** The finished lines of one process: the newest in the log array, and the others read back from its stream files. */
 export class LineStore {
@@ -56,10 +56,18 @@ export class LineStore {
     return this.array.batchAt(number) ?? (isReadBack ? readBack : (this.readBack = this.readAround(number)));
   }
 
-  line(number: number, raw: string = this.batchAt(number).raw(number)): LogLine {
-    const { stream = "stdout", time = 0, firstNumber = 0, firstOrdinal = 0 } = this.index.byNumber(number) ?? {};
-    const ordinal = firstOrdinal + number - firstNumber;
-    return { number, ordinal, time, stream, text: plainText(raw), raw, unfinished: false };
+  line(number: number): LogLine {
+    return this.complete(this.batchAt(number).decode(number, number))[0] as LogLine;
+  }
+
+  /** Adds what the index knows to lines in ascending order. */
+  complete(lines: DecodedLine[]): LogLine[] {
+    let arrival: Arrival | typeof LOST_ARRIVAL = LOST_ARRIVAL;
+    return lines.map(({ number, raw, text }) => {
+      if (number >= arrival.firstNumber + arrival.count) arrival = this.index.byNumber(number) ?? LOST_ARRIVAL;
+      const ordinal = arrival.firstOrdinal + number - arrival.firstNumber;
+      return { number, ordinal, time: arrival.time, stream: arrival.stream, text, raw, unfinished: false };
+    });
   }
 
   private split(stream: Stream, time: number, end: number, work: (splitter: LineSplitter) => void): void {

@@ -61,8 +61,7 @@ export class LineWatches {
     const [open] = this.openMatches(condition, from, unfinished);
     for (let number = from, batch; number <= this.store.count; number = batch.lastNumber + 1) {
       batch = this.store.batchAt(number);
-      for (const { offset, raw } of condition.matcher.findInLines(batch.slice(number, batch.lastNumber))) {
-        const line = this.store.line(number + offset, raw);
+      for (const line of this.store.complete(condition.matcher.findInBatch(batch, number, batch.lastNumber))) {
         if (open && open.number < line.number) return open;
         if (this.counts(line, condition.since)) return line;
       }

@@ -32,7 +32,7 @@ export type LogReader = Pick<
   | "position"
   | "countOf"
   | "line"
-  | "text"
+  | "lastTexts"
   | "tail"
   | "tailOf"
   | "search"
@@ -155,13 +155,22 @@ export class ProcessLog {
     return this.store.index.linesOf[stream] + this.unfinished.filter((line) => line.stream === stream).length;
   }
 
-  /** `number` must lie between 1 and `last`, here and in `text`. */
+  /** `number` must lie between 1 and `last`. */
   line(number: number): LogLine {
     return number > this.finished ? (this.unfinished[number - this.finished - 1] as LogLine) : this.store.line(number);
   }
 
-  text(number: number): string {
-    return number > this.finished ? this.line(number).text : this.store.batchAt(number).text(number);
+  /** The texts of a range's last lines, as far back as they come to this size. */
+  lastTexts(from: number, to: number, maxChars: number): string[] {
+    const pieces = [this.unfinished.flatMap(({ number, text }) => (number >= from && number <= to ? text : []))];
+    for (let last = Math.min(to, this.finished), chars = 0; last >= from && chars < maxChars;) {
+      const batch = this.store.batchAt(last);
+      const first = Math.max(from, batch.firstNumber);
+      pieces.push(batch.texts(first, last));
+      chars += batch.slice(first, last)?.length ?? 0;
+      last = first - 1;
+    }
+    return ([] as string[]).concat(...pieces.reverse());
   }
 
   tail(count: number): LogLine[] {

@@ -3,6 +3,9 @@ import { WorkSlice } from "../waiting.ts";
 import type { LineMatcher } from "./line-matcher.ts";
 import type { LineStore } from "./line-store.ts";
 
+/** Without a pattern, so many lines are decoded at a time. */
+const PIECE_LINES = 100;
+
 export interface Search {
   from: number;
   to: number;
@@ -28,35 +31,34 @@ export async function search(
 ): Promise<SearchOutcome> {
   let missing: [number, number] | undefined;
 
-  /** The range of the piece that holds this line, and its lines in the order of the search. */
-  function pieceAt(number: number, low: number, high: number): [number, number, Iterable<LogLine>] {
+  /** The range of the piece that holds this line, and its lines that match. */
+  function pieceAt(number: number, low: number, high: number): [number, number, LogLine[]] {
     if (number > store.count) {
       const lines = unfinished().filter((line) => line.number >= low && line.number <= high);
-      const found = matcher?.find(lines.map(({ text }) => text)).map((index) => lines[index] as LogLine) ?? lines;
-      return [Math.max(low, store.count + 1), high, forward ? found : found.reverse()];
+      return [
+        Math.max(low, store.count + 1),
+        high,
+        matcher?.find(lines.map(({ text }) => text)).map((index) => lines[index] as LogLine) ?? lines,
+      ];
     }
     const batch = store.batchAt(number);
-    const [first, last] = [Math.max(low, batch.firstNumber), Math.min(high, batch.lastNumber)];
+    const reach = matcher || !batch.bytes ? Infinity : PIECE_LINES - 1;
+    const [first, last] = [
+      Math.max(low, batch.firstNumber, number - reach),
+      Math.min(high, batch.lastNumber, number + reach),
+    ];
     if (!batch.bytes) {
       missing = [Math.min(first, missing?.[0] ?? first), Math.max(last, missing?.[1] ?? last)];
       return [first, last, []];
     }
-    function* lines(): Generator<LogLine> {
-      const hits = matcher && [...matcher.findInLines(batch.slice(first, last))];
-      for (let step = 0, count = hits?.length ?? last - first + 1; step < count; step++) {
-        const index = forward ? step : count - 1 - step;
-        const hit = hits?.[index];
-        yield store.line(first + (hit?.offset ?? index), hit?.raw ?? batch.raw(first + index));
-      }
-    }
-    return [first, last, lines()];
+    return [first, last, store.complete(matcher?.findInBatch(batch, first, last) ?? batch.decode(first, last))];
   }
 
   const slice = new WorkSlice();
   let [low, high, wantsMore] = [Math.max(1, from), to, true];
   while (wantsMore && low <= high) {
     const [first, last, lines] = pieceAt(forward ? low : high, low, high);
-    for (const line of lines) if (!(wantsMore = visit(line))) break;
+    for (const line of forward ? lines : lines.reverse()) if (!(wantsMore = visit(line))) break;
     if (forward) low = last + 1;
     else high = first - 1;
     if (!wantsMore || low > high || !slice.isSpent) continue;

@@ -34,25 +34,28 @@ export const psMarks: MarkSource = async (pids) => {
 /** The marks of the machine's processes. Each process is read once. */
 export class Marks {
   private known = new Map<string, Promise<number[]>>();
+  private readonly byScan = new WeakMap<ProcessEntry[], Promise<number[][]>>();
   private readonly source: MarkSource;
 
   constructor(source: MarkSource) {
     this.source = source;
   }
 
-  /** Those of `candidates` that bear the mark. `all` tells which processes can be forgotten. */
-  async bearers(mark: number, candidates: ProcessEntry[], all: ProcessEntry[]): Promise<ProcessEntry[]> {
+  /** Those of a scan's entries that bear the mark. All trees that share the scan share the work. */
+  async bearers(mark: number, scan: ProcessEntry[]): Promise<ProcessEntry[]> {
+    if (!this.byScan.has(scan)) this.byScan.set(scan, this.read(scan));
+    const marks = await this.byScan.get(scan);
+    return scan.filter((_, index) => marks?.[index]?.includes(mark));
+  }
+
+  private read(scan: ProcessEntry[]): Promise<number[][]> {
     const keyOf = ({ pid, born }: ProcessEntry): string => `${pid}:${born}`;
-    const alive = new Set(all.map(keyOf));
-    this.known = new Map([...this.known].filter(([key]) => alive.has(key)));
-    const unread = candidates.filter((entry) => !this.known.has(keyOf(entry)));
+    const unread = scan.filter((entry) => !this.known.has(keyOf(entry)));
     const texts = unread.length > 0 ? this.source(unread.map(({ pid }) => pid)) : Promise.resolve([]);
-    unread.forEach((entry, index) => {
-      const marks = texts.then((list) => [...(list[index] ?? "").matchAll(IN_TEXT)].map((found) => Number(found[0])));
-      this.known.set(keyOf(entry), marks);
-    });
-    const marks = await Promise.all(candidates.map(async (entry) => this.known.get(keyOf(entry))));
-    return candidates.filter((_, index) => marks[index]?.includes(mark));
+    const marksOf = async (entry: ProcessEntry): Promise<number[]> =>
+      (await texts)[unread.indexOf(entry)]?.match(IN_TEXT)?.map(Number) ?? [];
+    this.known = new Map(scan.map((entry) => [keyOf(entry), this.known.get(keyOf(entry)) ?? marksOf(entry)]));
+    return Promise.all(this.known.values());
   }
 }
 

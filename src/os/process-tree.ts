@@ -10,7 +10,7 @@ export interface ProcessTree {
   survey(): Promise<ProcessEntry[]>;
   /** Makes escaped descendants members. */
   adopt(entries: readonly ProcessEntry[]): void;
-  /** Call it once the shell has exited. */
+  /** Call it once the shell has exited. A scan can miss a process that is just forking, so a `survey` must confirm a no. */
   isAlive(): Promise<boolean>;
   /** Starts a stop: everyone can be signalled anew. */
   beginStop(): void;

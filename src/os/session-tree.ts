@@ -22,6 +22,7 @@ export class SessionTree implements ProcessTree {
   /** Undefined once the session was seen to end, after which its number may be anyone's. */
   private sid: number | undefined;
   private hasLeader = true;
+  private wasEmpty = false;
   /** Start times by pid. During a stop it takes every member, because their parents are about to go. */
   private owned = new Map<number, string>();
   /** The groups that the present stop has signalled. */
@@ -46,10 +47,12 @@ export class SessionTree implements ProcessTree {
     const { mark, sid } = this.root;
     if (!entries || mark === undefined) return [];
     const members = new Set(this.members);
-    const others = entries.filter((entry) => !members.has(entry) && entry.pid !== sid && entry.pid !== process.pid);
-    const bearers = await this.marks.bearers(mark, others, entries);
+    const isOutside = (entry: ProcessEntry): boolean =>
+      !members.has(entry) && ![1, sid, process.pid].includes(entry.pid);
+    const bearers = (await this.marks.bearers(mark, entries)).filter(isOutside);
+    if (bearers.length === 0) return [];
     // A server that was there before, such as pm2, may hand a client's environment to a child of its own.
-    const strangers = others.filter((entry) => entry.pid !== 1 && !bearers.includes(entry));
+    const strangers = entries.filter((entry) => isOutside(entry) && !bearers.includes(entry));
     const theirs = withRelatives(strangers, bearers);
     return bearers.filter((entry) => !theirs.has(entry));
   }
@@ -61,14 +64,8 @@ export class SessionTree implements ProcessTree {
 
   async isAlive(): Promise<boolean> {
     if (!this.signalled && this.members?.some((member) => this.isStillMember(member))) return true;
-    // A member that forks and exits during a scan hides its child from that scan, but not from the next.
-    for (let scans = 0; scans < 2; scans++) {
-      await this.scan();
-      if (!this.members) return this.sid !== undefined && sendSignal(-this.sid, 0);
-      if (this.members.length > 0) return true;
-    }
-    if (!this.hasLeader) this.sid = undefined;
-    return false;
+    await this.scan();
+    return this.members ? this.members.length > 0 : this.sid !== undefined && sendSignal(-this.sid, 0);
   }
 
   beginStop(): void {
@@ -151,6 +148,10 @@ export class SessionTree implements ProcessTree {
     // A pid is not given out while a session bears it, so a new process with the leader's pid means that ours has ended.
     if (!hadLeader && entries.some(({ pid }) => pid === this.sid)) this.sid = undefined;
     const roots = entries.filter((entry) => this.isRoot(entry));
+    // A member that forks and exits during a scan hides its child from that scan, but not from the next.
+    const isEmpty = !hadLeader && !roots.some(({ sid, pgid }) => sid === this.sid || pgid === this.sid);
+    if (isEmpty && this.wasEmpty) this.sid = undefined;
+    this.wasEmpty = isEmpty;
     this.members = [...withRelatives(roots, entries)].filter((entry) => !this.isHelper(entry));
     // A daemon's children are kept too, so that they stay known if it dies.
     const isOutside = ({ sid, pgid }: ProcessEntry): boolean => sid !== this.sid && pgid !== this.sid;
@@ -165,18 +166,24 @@ export class SessionTree implements ProcessTree {
   }
 }
 
+/** For each list, its processes under their parent's pid and under the negated number of their group. */
+const relativesIn = new WeakMap<ProcessEntry[], Map<number, ProcessEntry[]>>();
+
 /** The roots, and those of `entries` that their children and their groups lead to. */
 function withRelatives(roots: ProcessEntry[], entries: ProcessEntry[]): Set<ProcessEntry> {
-  // A process is filed under its parent's pid, and under the negated number of its group.
-  const relatives = new Map<number, ProcessEntry[]>();
-  for (const entry of entries) {
-    for (const key of [entry.ppid, -entry.pgid]) if (!relatives.get(key)?.push(entry)) relatives.set(key, [entry]);
+  let relatives = relativesIn.get(entries);
+  if (!relatives) {
+    relativesIn.set(entries, (relatives = new Map<number, ProcessEntry[]>()));
+    for (const entry of entries) {
+      for (const key of [entry.ppid, -entry.pgid]) if (!relatives.get(key)?.push(entry)) relatives.set(key, [entry]);
+    }
   }
   const found = new Set(roots);
-  for (const { pid, pgid } of found) {
-    for (const key of [pid, -pgid]) {
-      for (const entry of relatives.get(key) ?? []) found.add(entry);
-      relatives.delete(key);
+  const keys = new Set(roots.flatMap(({ pid, pgid }) => [pid, -pgid]));
+  for (const key of keys) {
+    for (const entry of relatives.get(key) ?? []) {
+      found.add(entry);
+      keys.add(entry.pid).add(-entry.pgid);
     }
   }
   return found;

@@ -37,21 +37,25 @@ const number = optional((options) => Type.Number(options));
 const flag = optional((options) => Type.Boolean(options));
 const texts = optional((options) => Type.Array(Type.String(), options));
 
-const [STRING, NUMBER, BOOLEAN] = [Type.String(), Type.Number(), Type.Boolean()];
-const INFO = Type.Object({
+// Results are described in plain JSON Schema, which costs pi's start less.
+const [STRING, NUMBER, BOOLEAN] = [{ type: "string" }, { type: "number" }, { type: "boolean" }];
+const listOf = (items: object): object => ({ type: "array", items });
+const objectOf = (always: Record<string, object>, sometimes?: Record<string, object>): TSchema =>
+  ({ type: "object", properties: { ...always, ...sometimes }, required: Object.keys(always) }) as unknown as TSchema;
+const INFO = objectOf({
   ...{ id: STRING, name: STRING, pid: NUMBER, command: STRING, cwd: STRING, status: STRING, running: BOOLEAN },
-  ...{ startupComplete: BOOLEAN, waitingForInput: BOOLEAN, notListening: BOOLEAN, ports: Type.Array(NUMBER) },
-  ...{ uptimeSec: NUMBER, logLines: NUMBER, exitCode: Type.Union([NUMBER, Type.Null()]) },
+  ...{ startupComplete: BOOLEAN, waitingForInput: BOOLEAN, notListening: BOOLEAN, ports: listOf(NUMBER) },
+  ...{ uptimeSec: NUMBER, logLines: NUMBER, exitCode: { type: ["number", "null"] } },
 });
-const STARTUP_OUTPUT = {
-  ...{ id: STRING, name: STRING, pid: NUMBER, outcome: STRING, ports: Type.Array(NUMBER) },
+const STARTUP_OUTPUT = objectOf({
+  ...{ text: STRING, id: STRING, name: STRING, pid: NUMBER, outcome: STRING, ports: listOf(NUMBER) },
   ...{ startupTime: NUMBER, maxDelay: NUMBER, logs: STRING },
-};
+});
 
 function declare<Properties extends TProperties>(
   about: Omit<ToolDeclaration, "label" | "parameters" | "prepareArguments" | "outputSchema">,
   properties: Properties,
-  output: TProperties,
+  outputSchema: TSchema,
 ): ToolDeclaration<TObject<Properties>> {
   const parameters = Type.Object(properties);
   const prepareArguments = (args: unknown): Static<typeof parameters> =>
@@ -61,7 +65,7 @@ function declare<Properties extends TProperties>(
     label: about.name,
     parameters,
     prepareArguments,
-    outputSchema: Type.Object({ text: STRING, ...output }),
+    outputSchema,
   };
 }
 
@@ -87,7 +91,7 @@ export const START_PROCESS = declare(
     ready_port: number("Ready when it listens on this port; 0 = any"),
     start_delay: number(`Otherwise, after this many silent seconds (${DEFAULT_START_DELAY})`),
     timeout: number(`Seconds to wait (${DEFAULT_TIMEOUT_SECONDS}); it runs on`),
-    alert_pattern: text("Wake me when a line matches this regex"),
+    alert_pattern: text("Wake me at a line matching this regex; reading the log re-arms it"),
     stop_timeout: number(`Seconds until SIGKILL (${SIGKILL_DELAY_MS / 1000})`),
   },
   STARTUP_OUTPUT,
@@ -96,7 +100,7 @@ export const START_PROCESS = declare(
 const LIST_PROCESSES = declare(
   { name: "list_processes", description: "List managed processes with state and ports.", annotations: READS },
   {},
-  { processes: Type.Array(INFO), count: NUMBER },
+  objectOf({ text: STRING, processes: listOf(INFO), count: NUMBER }),
 );
 
 export const KILL_PROCESS = declare(
@@ -106,7 +110,7 @@ export const KILL_PROCESS = declare(
     annotations: STOPS,
   },
   { name: Type.String() },
-  { name: STRING, pid: NUMBER, totalRuntime: NUMBER },
+  objectOf({ text: STRING, name: STRING, pid: NUMBER, totalRuntime: NUMBER }),
 );
 
 export const PROCESS_LOGS = declare(
@@ -132,7 +136,7 @@ export const PROCESS_LOGS = declare(
     grepLiteral: flag(),
     grepIgnoreCase: flag(),
   },
-  { logs: STRING, totalLines: NUMBER, returnedLines: NUMBER },
+  objectOf({ text: STRING, logs: STRING, totalLines: NUMBER, returnedLines: NUMBER }),
 );
 
 export const RESTART_PROCESS = declare(
@@ -178,22 +182,23 @@ export const PROCESS = declare(
     tty: flag(),
     id: text("proc_N or name"),
     input: text("Text; end a line with \\n"),
-    keys: texts("Sent after input: Enter, Down, Tab, Escape, C-c, q"),
+    keys: texts("Sent after input: Enter, Down, Left, Tab, Escape, C-c, q"),
     end: flag("Then close stdin"),
     waitFor: text("write: wait for this regex"),
     timeout: number(`Seconds: write ${DEFAULT_REPLY_SECONDS}, wait ${DEFAULT_WAIT_SECONDS}`),
     alertOnSuccess: flag("Wake me; default false"),
     alertOnFailure: flag("Default true"),
     alertOnKill: flag("Default: as alertOnSuccess"),
-    alertOnPattern: text("Regex"),
+    alertOnPattern: text("As alert_pattern"),
   },
-  {
-    ...{ action: STRING, success: BOOLEAN, message: STRING, outcome: text(), logs: text(), cleared: number() },
-    process: Type.Optional(INFO),
-    processes: Type.Optional(Type.Array(INFO)),
-    output: Type.Optional(Type.Object({ stdout: Type.Array(STRING), stderr: Type.Array(STRING), status: STRING })),
-    logFiles: Type.Optional(Type.Object({ stdoutFile: STRING, stderrFile: STRING, combinedFile: STRING })),
-  },
+  objectOf(
+    { text: STRING, action: STRING, success: BOOLEAN, message: STRING },
+    {
+      ...{ outcome: STRING, logs: STRING, cleared: NUMBER, process: INFO, processes: listOf(INFO) },
+      output: objectOf({ stdout: listOf(STRING), stderr: listOf(STRING), status: STRING }),
+      logFiles: objectOf({ stdoutFile: STRING, stderrFile: STRING, combinedFile: STRING }),
+    },
+  ),
 );
 
 export const DECLARATIONS: ToolDeclaration<TSchema>[] = [

@@ -3,10 +3,10 @@ import { DEFAULT_TIMEOUT_SECONDS, MAX_LOG_LINE_BYTES } from "../limits.ts";
 import { LineMatcher } from "../logs/line-matcher.ts";
 import type { LogPosition } from "../logs/log-position.ts";
 import { secondsToMs } from "../process/definition.ts";
-import type { Run, WaitOutcome } from "../process/run.ts";
+import type { Run } from "../process/run.ts";
 import type { ProcessInfo, ProcessLogsResult } from "../types.ts";
 import type { PROCESS_LOGS, ParamsOf } from "./declarations.ts";
-import { waitWithProgress } from "./progress.ts";
+import { waitWithProgress, type Waited } from "./progress.ts";
 import { readCall } from "./results/excerpt.ts";
 import { checkQuery, queryLogs, type LogQuery, type QueryResult } from "./results/query-logs.ts";
 import { describeSkipped, readUnread } from "./results/unread.ts";
@@ -42,7 +42,7 @@ export async function processLogs(
     details: { logs: rows.join("\n"), totalLines: log.last - log.first + 1, returnedLines: rows.length },
     parts: [
       text || describeEmpty(grep !== undefined, isUnread, log.last),
-      waited && describeWait(waited, { timeoutMs, hasPattern: true, shown: told.shown }, call),
+      waited && describeWait(waited, { timeoutMs, hasPattern: true, shown: told.shown }),
       isSilent && !told.info.waitingForInput && SUGGEST_TTY,
       stateNote(told.info),
     ],
@@ -50,7 +50,7 @@ export async function processLogs(
   };
 }
 
-function waitForLine(run: Run, matcher: LineMatcher, timeoutMs: number, call: ToolCall): Promise<WaitOutcome> {
+function waitForLine(run: Run, matcher: LineMatcher, timeoutMs: number, call: ToolCall): Promise<Waited> {
   const { knowledge } = call;
   const { lastEditAt } = knowledge;
   const staleBefore = lastEditAt === undefined ? undefined : run.elapsedMs - (performance.now() - lastEditAt);

@@ -17,8 +17,8 @@ export interface ToolCall extends Carrier {
   prepare: LaunchOptions["prepare"];
   /** Aborts at Esc. */
   signal?: AbortSignal | undefined;
-  /** Ends waits. It also aborts, with the reason as text, when there is news for the model. */
-  waitSignal?: AbortSignal | undefined;
+  /** Runs a wait with a signal that aborts, with the reason as text, when there is news for the model. */
+  interruptible?: (<T>(wait: (news: AbortSignal) => Promise<T>) => Promise<T>) | undefined;
   /** Missing where the host sends no alerts. */
   alertReach?: AlertReach;
   /** Throws if the user's permission gates refuse this text as a shell command. */
@@ -38,7 +38,8 @@ export interface Answer<Details> {
 export interface ToolResult<Details> {
   content: { type: "text"; text: string }[];
   details: Details;
-  structuredContent: Details & { text: string };
+  /** Only a script reads it, and it would double what pi copies and sends. */
+  structuredContent?: Details & { text: string };
 }
 
 /** Records what the answer tells the model, and makes it a result. pi 0.74 knows an error only by a throw. */
@@ -49,7 +50,11 @@ export function deliver<Details>(
   const text = parts.filter(Boolean).join("\n");
   call.knowledge.record(call, told);
   if (isError) throw new Error(text);
-  return { content: [{ type: "text", text }], details, structuredContent: { ...details, text } };
+  return {
+    content: [{ type: "text", text }],
+    details,
+    ...(call.isScript && { structuredContent: { ...details, text } }),
+  };
 }
 
 export function resolveCwd(call: ToolCall, cwd: string | undefined): string {

@@ -105,7 +105,8 @@ describe("a gate for bash", () => {
 
   it("pi's plan mode lets nothing be started", async () => {
     const pi = await piBeside(join(EXAMPLES, "plan-mode"), { args: ["--plan"] });
-    const [{ isError }] = await pi.calls(toucher("planned"));
+    await pi.prompt(script(toucher("planned")));
+    const { isError } = await pi.event(({ type }) => type === "tool_execution_end");
     expect([isError, made(pi, "planned")]).toEqual([true, false]);
   });
 });

@@ -1,11 +1,14 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
+import { Batch } from "../../logs/batch.ts";
 import { LineMatcher } from "../../logs/line-matcher.ts";
 import { plainText } from "../../logs/terminal-text.ts";
 import { TimeLimit } from "../../logs/time-limit.ts";
 
 const offsetsIn = (matcher, lines) =>
-  Array.from(matcher.findInLines(Buffer.from(`${lines.join("\n")}\n`)), ({ offset }) => offset);
+  matcher
+    .findInBatch(new Batch(0, lines.length, Buffer.from(`${lines.join("\n")}\n`)), 0, lines.length - 1)
+    .map(({ number }) => number);
 
 it.each([
   ["[warn]", { literal: true, ignoreCase: true }, [0]],
@@ -36,6 +39,9 @@ it("finds in printed lines what the plain regex finds in their text", () => {
     ".",
     "\u2028",
     "\x1b[31m",
+    "\x1b[2K",
+    "\x1b(B",
+    "\x1b[",
     "\r",
     "\b",
     "\0",
@@ -43,17 +49,24 @@ it("finds in printed lines what the plain regex finds in their text", () => {
   );
   const lines = fc.array(fc.string({ unit, maxLength: 5 }), { minLength: 1, maxLength: 4 });
   fc.assert(
-    fc.property(pattern, lines, fc.boolean(), fc.boolean(), (source, printed, ignoreCase, isSparse) => {
-      let regex;
-      try {
-        regex = new RegExp(source, ignoreCase ? "is" : "s");
-      } catch {
-        return;
-      }
-      const all = isSparse ? [...printed, ...Array(200).fill("---------")] : printed;
-      const expected = all.flatMap((line, index) => (regex.test(plainText(line)) ? index : []));
-      expect(offsetsIn(new LineMatcher("grep", source, { ignoreCase }), all)).toEqual(expected);
-    }),
+    fc.property(
+      pattern,
+      lines,
+      fc.boolean(),
+      fc.boolean(),
+      fc.boolean(),
+      (source, printed, ignoreCase, isSparse, isColoured) => {
+        let regex;
+        try {
+          regex = new RegExp(source, ignoreCase ? "is" : "s");
+        } catch {
+          return;
+        }
+        const all = isSparse ? [...printed, ...Array(500).fill(isColoured ? "\x1b[1m-\x1b[m" : "---------")] : printed;
+        const expected = all.flatMap((line, index) => (regex.test(plainText(line)) ? index : []));
+        expect(offsetsIn(new LineMatcher("grep", source, { ignoreCase }), all)).toEqual(expected);
+      },
+    ),
     { seed: 1, numRuns: 6000 },
   );
 });

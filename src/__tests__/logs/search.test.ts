@@ -122,7 +122,7 @@ it("holds little of a log of long lines in memory, and still gives all 10 000", 
   }
   globalThis.gc();
   await expect.poll(() => process.memoryUsage().arrayBuffers - before).toBeLessThan(20 * 2 ** 20);
-  expect([log.first, log.text(1).length]).toEqual([1, 7999]);
+  expect([log.first, log.line(1).text.length]).toEqual([1, 7999]);
 });
 
 it("builds the combined file when it is asked for, and keeps it current", async () => {

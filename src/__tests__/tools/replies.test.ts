@@ -130,7 +130,7 @@ describe("on a terminal", () => {
       "waiting for input",
     );
     expect((await act({ action: "write", id: "a", keys: ["Down"], timeout: 20 })).text).toMatch(
-      /\[lines 2-3\]\n {2}apple\n> pear\n\[Process: waiting/,
+      /\[lines 1-3\]\n\? Fruit\n {2}apple\n> pear\n\[Process: waiting/,
     );
     expect(texts("a")).toEqual(["? Fruit", "  apple", "> pear"]);
   });

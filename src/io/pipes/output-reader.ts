@@ -28,6 +28,15 @@ export class OutputReader {
     this.closed = Promise.all([sources.stdout.closed, sources.stderr.closed]);
   }
 
+  /** What the paused stream printed before this read must come before it. */
+  beforeRead(stream: Stream): void {
+    if (this.state !== "paused" || stream === this.busiest || this.pauseMs === 0) return;
+    this.readAt[stream] = performance.now();
+    this.pauseMs = 0;
+    this.sources[this.busiest].readWaiting?.();
+    this.resume();
+  }
+
   afterRead(stream: Stream, bytes: number, congestion: Promise<void> | undefined): void {
     const now = performance.now();
     const gapMs = now - this.readAt[stream];
@@ -37,11 +46,12 @@ export class OutputReader {
     if (!congestion && this.pauseMs === 0) return;
     this.state = "paused";
     this.busiest = stream;
-    // Both pause, after both had their turn, and the busy one resumes first. This keeps a last error last.
+    // They pause after both had their turn, and the busy one resumes first. This keeps a last error last.
     setImmediate(() => {
       if (this.state !== "paused") return;
-      this.sources.stdout.pause();
-      this.sources.stderr.pause();
+      const busy = this.sources[stream];
+      busy.pause();
+      if (congestion ?? !busy.readWaiting) this.sources[otherThan(stream)].pause();
       const resume = (): void => this.resume();
       if (congestion) void congestion.then(resume);
       else setTimeout(resume, this.pauseMs).unref();

@@ -115,6 +115,7 @@ class PipeIo implements ProcessIo {
       child.on("exit", (code, signal) => resolve({ code, signal })),
     );
     this.intake = new Intake((stream, span) => {
+      this.reader.beforeRead(stream);
       this.sink?.write(stream, span);
       this.reader.afterRead(stream, span.end - span.start, this.sink?.congestion(stream));
     }, PIPE_BYTES / 2);

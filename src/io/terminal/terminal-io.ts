@@ -1,4 +1,4 @@
-import { closeSync, readSync } from "node:fs";
+import { closeSync } from "node:fs";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { DRAIN_MS, TERMINAL_SIZE } from "../../limits.ts";
 import { bytesOf } from "../../logs/block.ts";
@@ -15,8 +15,6 @@ import { spawnLeader, type SessionLeader } from "./session-leader.ts";
 
 /** A terminal gives at most 4 KiB a read. */
 const FLOOD_READ_BYTES = 1024;
-/** More than the kernel holds for a terminal, and a bound on reading from a program that never stops. */
-const MAX_WAITING_BYTES = 256 * 1024;
 
 export async function openTerminal(folder: string | undefined): Promise<OpenIo> {
   let io: TerminalIo | undefined;
@@ -124,25 +122,15 @@ class TerminalIo implements ProcessIo, ScreenSink {
     this.isClosed = true;
     this.keyboard.close();
     this.source.resume();
-    // Bun reads ahead, so its reader must see the end, which comes when the last slave is closed.
-    if (!process.versions.bun) this.readWaiting();
+    this.source.readWaiting?.();
     this.leader.child.kill("SIGKILL");
     this.pty.closeSlave();
-    if (process.versions.bun) await within(this.source.closed, { timeoutMs: DRAIN_MS });
+    // Bun reads ahead, so its reader must see the end, which comes when the last slave is closed.
+    if (!this.source.readWaiting) await within(this.source.closed, { timeoutMs: DRAIN_MS });
     this.source.destroy();
     this.printed.close();
     await this.screen.end();
     this.committed.close();
-  }
-
-  private readWaiting(): void {
-    try {
-      for (let total = 0, length = 1; length > 0 && total < MAX_WAITING_BYTES; total += length) {
-        this.printed.fill("stdout", (length = readSync(this.pty.master, this.printed.space("stdout"))));
-      }
-    } catch {
-      // EAGAIN: all of it has been read.
-    }
   }
 
   private toScreen(bytes: Buffer): void {

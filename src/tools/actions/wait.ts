@@ -2,9 +2,9 @@ import { describeState, formatLabel, formatRuntime } from "../../format.ts";
 import { DEFAULT_WAIT_SECONDS } from "../../limits.ts";
 import { LineMatcher } from "../../logs/line-matcher.ts";
 import { secondsToMs } from "../../process/definition.ts";
-import type { Run, WaitOutcome } from "../../process/run.ts";
+import type { Run } from "../../process/run.ts";
 import type { ProcessesParamsType } from "../declarations.ts";
-import { waitWithProgress } from "../progress.ts";
+import { waitWithProgress, type Waited } from "../progress.ts";
 import { readUnread } from "../results/unread.ts";
 import { SUGGEST_TTY, describeEndingInFull, describeWait, needsAttention } from "../results/wording.ts";
 import { runNamed, untilEscape, type ToolCall } from "../tool-call.ts";
@@ -23,7 +23,7 @@ export async function wait(params: ProcessesParamsType, call: ToolCall): Promise
     const message = `No job has ended. Still running: ${runs.map(formatLabel).join(", ")}`;
     return {
       details: { message, outcome: waited.reason },
-      parts: [message, describeWait(waited, { ...about, shown: [] }, call)],
+      parts: [message, describeWait(waited, { ...about, shown: [] })],
       told: [],
     };
   }
@@ -38,7 +38,7 @@ export async function wait(params: ProcessesParamsType, call: ToolCall): Promise
     parts: [
       message,
       text || (info.logLines > 0 ? "(no unread lines)" : "(no output)"),
-      describeWait(waited, { ...about, shown }, call),
+      describeWait(waited, { ...about, shown }),
       waited.reason === "timeout" && !text && !info.tty && SUGGEST_TTY,
       others.length > 0 && `[Still running: ${others.map(formatLabel).join(", ")}]`,
     ],
@@ -59,17 +59,17 @@ async function firstToEnd(
   matcher: LineMatcher | undefined,
   timeoutMs: number,
   call: ToolCall,
-): Promise<{ run: Run; waited: WaitOutcome }> {
+): Promise<{ run: Run; waited: Waited }> {
   const { knowledge } = call;
   const race = new AbortController();
-  const waitSignal = AbortSignal.any([race.signal, call.waitSignal ?? call.signal ?? race.signal]);
+  const signal = AbortSignal.any([race.signal, call.signal ?? race.signal]);
   const waits = runs.map(async (run) => {
     const line = matcher && { matcher, since: knowledge.readPosition(run, call) };
     const input = (): boolean => runs.every((each) => each.question);
     const onProgress = runs.length === 1 ? call.onProgress : undefined;
     return {
       run,
-      waited: await waitWithProgress(run, { line, input }, timeoutMs, { ...call, waitSignal, onProgress }),
+      waited: await waitWithProgress(run, { line, input }, timeoutMs, { ...call, signal, onProgress }),
     };
   });
   return Promise.race(waits).finally(() => race.abort());

@@ -6,9 +6,9 @@ import type { LineCondition } from "../../logs/line-watches.ts";
 import { SHELL_PROGRAM } from "../../os/session-tree.ts";
 import { secondsToMs } from "../../process/definition.ts";
 import { hasEnded } from "../../process/refusals.ts";
-import type { Run, WaitOutcome } from "../../process/run.ts";
+import type { Run } from "../../process/run.ts";
 import type { ProcessesParamsType } from "../declarations.ts";
-import { waitWithProgress } from "../progress.ts";
+import { waitWithProgress, type Waited } from "../progress.ts";
 import { readUnread } from "../results/unread.ts";
 import { describeWait, stateNote } from "../results/wording.ts";
 import { untilEscape, type ToolCall } from "../tool-call.ts";
@@ -46,7 +46,7 @@ export async function write(params: ProcessesParamsType, call: ToolCall): Promis
 
     const waited = await awaitReply(run, matcher && { matcher, since }, prompt, timeoutMs, call);
     const { text, rows, readTo, ...told } = await readUnread(run, seen, waited.match?.number);
-    const why = describeWait(waited, { timeoutMs, hasPattern: matcher !== undefined, shown: told.shown }, call);
+    const why = describeWait(waited, { timeoutMs, hasPattern: matcher !== undefined, shown: told.shown });
     return {
       details: { message, outcome: waited.reason, logs: rows.join("\n") },
       parts: [message, text || "(no output)", why, stateNote(told.info)],
@@ -62,7 +62,7 @@ async function awaitReply(
   prompt: string | undefined,
   timeoutMs: number,
   call: ToolCall,
-): Promise<WaitOutcome> {
+): Promise<Waited> {
   const deadline = run.elapsedMs + timeoutMs;
   const waited = await waitWithProgress(run, { line, input: true }, timeoutMs, call);
   if (!line || waited.reason !== "input" || run.question?.prompt !== prompt) return waited;

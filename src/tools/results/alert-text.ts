@@ -17,9 +17,10 @@ export interface AlertText {
 /** The model's next step, which the person's screen leaves out. */
 const ADVICE: Partial<Record<Alert["type"], string>> = {
   input_wanted: "Answer with process action=write.",
-  pattern_matched: "Reading its log re-arms the pattern.",
+  pattern_matched: "It will not alert again until you read its log.",
   held_too_long: "It is stopped when you end your turn; to keep it, use process action=wait.",
 };
+const NO_PROMPT = "It shows no prompt; many programs, and bash's read -p, show one only with tty=true.";
 /** Lines after a match that belong to its alert, such as the rest of a trace. */
 const LINES_AFTER_MATCH = 200;
 
@@ -45,7 +46,9 @@ export function describeAlerts(alerts: readonly Alert[], knowledge: Knowledge): 
       toldBy(alert),
       ...(alert.type === "user_restarted" && run?.previous ? [{ info: run.previous.info }] : []),
     );
-    const opening = [item.headline, !run?.definition.isUsers && ADVICE[alert.type]].filter(Boolean).join(" ");
+    const isBlind = alert.type === "input_wanted" && !alert.question?.line && !alert.info.tty;
+    const advice = run?.definition.isUsers ? [] : [isBlind && NO_PROMPT, ADVICE[alert.type]];
+    const opening = [item.headline, ...advice].filter(Boolean).join(" ");
     if (!range || item.output.length === 0) return opening;
     return [
       opening,

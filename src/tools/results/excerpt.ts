@@ -16,12 +16,13 @@ export interface ExcerptOptions {
 
 export const readCall = (from: number, to: number): string => `process_logs start=${from} end=${to}`;
 
-/** From the first line that is new to the last. A screen is shown from its first change down, and a full screen whole. */
-export function unreadRange({ log, definition }: Run, since: LogPosition): Range {
+/** From the first line that is new to the last. A screen is shown from its first change down, a menu from its question, and a full screen whole. */
+export function unreadRange({ log, definition, question }: Run, since: LogPosition): Range {
   let [from, to] = [Math.min(since.finished, log.finished) + 1, log.last];
   while (from <= to && !isNewSince(since, log.line(from))) from++;
   while (!definition.tty && to > from && !isNewSince(since, log.line(to))) to--;
-  return [from <= to ? Math.min(from, log.fullScreenFrom ?? from) : from, to];
+  const top = log.fullScreenFrom ?? (definition.tty ? question?.line?.number : undefined) ?? from;
+  return [from <= to ? Math.min(from, top) : from, to];
 }
 
 export function rangeHeading([from, to]: Range): string {
@@ -61,15 +62,12 @@ interface Part {
 }
 
 function readPart({ log, definition }: Run, [from, to]: Range): Part {
-  const texts: string[] = [];
-  let number = to;
-  for (let size = 0; number >= from && size < DIGEST_PART_BYTES && texts.length < MAX_LOG_ENTRIES; number--) {
-    const text =
-      definition.tty || (number > from && number <= log.finished) ? log.text(number) : withoutOldPrompt(log, number);
-    size += text.length;
-    texts.push(text);
+  const texts = log.lastTexts(Math.max(from, to + 1 - MAX_LOG_ENTRIES), to, DIGEST_PART_BYTES);
+  const firstNumber = to + 1 - texts.length;
+  for (const number of definition.tty ? [] : [from, ...log.unfinished.map((line) => line.number)]) {
+    if (number >= firstNumber && number <= to) texts[number - firstNumber] = withoutOldPrompt(log, number);
   }
-  return { firstNumber: number + 1, texts: texts.reverse() };
+  return { firstNumber, texts };
 }
 
 /** On pipes no Enter is echoed, so a reply goes on where the prompt stopped. */

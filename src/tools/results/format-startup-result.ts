@@ -1,19 +1,19 @@
 import type { Told } from "../../agent/knowledge.ts";
 import { clip, describeState, formatSeconds, hasFailedShell, oneLine } from "../../format.ts";
-import { DEFAULT_START_DELAY, MAX_RESULT_BYTES, QUOTED_TEXT_LENGTH, RESULT_FRAME_BYTES } from "../../limits.ts";
+import {
+  DEFAULT_START_DELAY,
+  MAX_RESULT_BYTES,
+  MAX_RESULT_LINES,
+  QUOTED_TEXT_LENGTH,
+  RESULT_FRAME_BYTES,
+} from "../../limits.ts";
 import type { Run } from "../../process/run.ts";
 import type { ProcessInfo, StartupOutcome, StartupResult } from "../../types.ts";
+import type { Waited } from "../progress.ts";
 import type { Answer, ToolCall } from "../tool-call.ts";
 import { excerpt } from "./excerpt.ts";
 import { ResultBudget } from "./result-budget.ts";
-import {
-  SUGGEST_TTY,
-  describeEndingInFull,
-  describeInterruption,
-  describePreviousRun,
-  describeWakes,
-  stateNote,
-} from "./wording.ts";
+import { SUGGEST_TTY, describeEndingInFull, describePreviousRun, describeWakes, stateNote } from "./wording.ts";
 
 const SILENT_MS = 1000;
 
@@ -21,7 +21,7 @@ const SILENT_MS = 1000;
 export async function formatStartupResult(
   run: Run,
   verb: "started" | "restarted",
-  waited: StartupOutcome | Error,
+  waited: Waited | Error,
   call: ToolCall,
 ): Promise<Answer<StartupResult>> {
   const { previous, startup, log } = run;
@@ -31,7 +31,8 @@ export async function formatStartupResult(
   const [info, { question }, { position, last }, whole] = [run.info(), run, log, wholeOutput(run)];
   const maxBytes = MAX_RESULT_BYTES - 2 * RESULT_FRAME_BYTES;
   const { rows, shown } = await excerpt(run, [1, last], { maxBytes, keep: startup.match?.number });
-  const outcome = waited === "stopped" || info.running ? waited : "ended";
+  const reason = waited instanceof Error ? waited : (waited.reason as StartupOutcome);
+  const outcome = reason === "stopped" || info.running ? reason : "ended";
   const startupTime = Math.round(startup.readyAt ?? info.uptimeSec * 1000);
   const maxDelay = Math.ceil(startup.maxGapMs / 1000);
   const [folded = []] = new ResultBudget().share(rows.toReversed());
@@ -58,7 +59,7 @@ export async function formatStartupResult(
     parts: [
       isReady
         ? `${subject} ${verb} (PID ${pid}).\nStartup time: ${formatSeconds(startupTime)}\nMax log delay: ${maxDelay}s`
-        : `${subject} ${describeUnready(run, info, outcome, call)}`,
+        : `${subject} ${describeUnready(run, info, outcome, waited)}`,
       isReady && startup.match && `Matched: ${clip(startup.match.text.trim(), QUOTED_TEXT_LENGTH)}`,
       ports.length > 0 && `Listening on: ${ports.join(", ")}`,
       previousRun,
@@ -72,7 +73,7 @@ export async function formatStartupResult(
   };
 }
 
-function describeUnready(run: Run, info: ProcessInfo, outcome: StartupOutcome | Error, call: ToolCall): string {
+function describeUnready(run: Run, info: ProcessInfo, outcome: StartupOutcome | Error, waited: Waited | Error): string {
   const pid = `(PID ${info.pid})`;
   if (outcome instanceof Error) return `is running ${pid}, but ${outcome.message}`;
   if (outcome === "stopped") return `was killed or restarted during startup ${pid}.`;
@@ -87,8 +88,8 @@ function describeUnready(run: Run, info: ProcessInfo, outcome: StartupOutcome | 
     port: `none of its processes listens on ${readyPort ? `port ${readyPort}` : "a port"}`,
   };
   const why =
-    outcome === "aborted"
-      ? describeInterruption(call)
+    outcome === "aborted" && "interruption" in waited
+      ? waited.interruption
       : [...run.startup.pending].map((key) => lacks[key]).join(", and ");
   const isSilent = run.elapsedMs - (run.log.tail(1)[0]?.time ?? -Infinity) > SILENT_MS;
   return (
@@ -100,11 +101,7 @@ function describeUnready(run: Run, info: ProcessInfo, outcome: StartupOutcome | 
 
 /** Every line, if they fit in one result. */
 function wholeOutput({ log }: Run): string[] | undefined {
-  const budget = new ResultBudget();
-  const texts: string[] = [];
-  for (let number = 1; number <= log.last; number++) {
-    texts.push(log.text(number));
-    if (!budget.take(texts.at(-1) as string)) return undefined;
-  }
-  return texts;
+  if (log.last > MAX_RESULT_LINES) return undefined;
+  const [texts = []] = new ResultBudget().share(log.lastTexts(1, log.last, MAX_RESULT_BYTES));
+  return texts.length === log.last ? texts : undefined;
 }

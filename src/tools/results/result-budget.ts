@@ -1,21 +1,32 @@
 import { MAX_RESULT_BYTES, MAX_RESULT_LINES, RESULT_FRAME_BYTES, RESULT_FRAME_LINES } from "../../limits.ts";
 
+const MAX_BYTES_PER_CHAR = 3;
+
 /** The room for output in one tool result. */
 export class ResultBudget {
   private bytes = MAX_RESULT_BYTES - RESULT_FRAME_BYTES;
   private lines: number;
+  /** Measuring is the dearest part of a short read, so it waits until these lines might not fit. */
+  private unmeasured: string[] = [];
+  private mostBytes = 0;
 
   constructor(maxLines: number = Infinity) {
     this.lines = Math.min(maxLines, MAX_RESULT_LINES - RESULT_FRAME_LINES);
   }
 
-  /** Takes the room for one line, if it is there. */
+  /** Takes the room for one line of plain text, if it is there. */
   take(line: string): boolean {
-    const size = jsonBytes(line) + 1;
-    if (this.lines <= 0 || size > this.bytes) return false;
-    this.lines--;
-    this.bytes -= size;
-    return true;
+    if (this.lines <= 0) return false;
+    this.unmeasured.push(line);
+    this.mostBytes += (line.length + 1) * MAX_BYTES_PER_CHAR;
+    if (this.mostBytes > this.bytes) {
+      const size = jsonBytes(line) + 1;
+      this.bytes -= this.unmeasured.length > 1 ? jsonBytes(this.unmeasured.slice(0, -1)) : 0;
+      [this.unmeasured, this.mostBytes] = [[], 0];
+      if (size > this.bytes) return false;
+      this.bytes -= size;
+    }
+    return this.lines-- > 0;
   }
 
   /** Takes a line from each source in turn, so that none crowds out another. Each stops at the first that does not fit. */

@@ -9,8 +9,9 @@ import {
   hasFailedShell,
 } from "../../format.ts";
 import { QUOTED_TEXT_LENGTH } from "../../limits.ts";
-import type { PreviousRun, Run, WaitOutcome } from "../../process/run.ts";
+import type { PreviousRun, Run } from "../../process/run.ts";
 import type { ProcessInfo } from "../../types.ts";
+import type { Waited } from "../progress.ts";
 import type { AlertReach, ToolCall } from "../tool-call.ts";
 
 // Sentences that several tools share.
@@ -39,16 +40,10 @@ export function stateNote(info: ProcessInfo): string | undefined {
   return needsAttention(info) ? `[Process: ${describeState(info)}]` : undefined;
 }
 
-export function describeInterruption({ signal, waitSignal }: ToolCall): string {
-  const reason: unknown = waitSignal?.reason;
-  return typeof reason === "string" && !signal?.aborted ? reason : "the wait was interrupted";
-}
-
 /** Why a wait returned, where the state's own note does not say it. */
 export function describeWait(
-  waited: WaitOutcome,
+  waited: Waited,
   about: { timeoutMs: number; hasPattern: boolean; shown: readonly number[] },
-  call: ToolCall,
 ): string | undefined {
   const { reason, match, ageMs } = waited;
   const noMatch = about.hasPattern ? " with no match" : "";
@@ -58,7 +53,7 @@ export function describeWait(
   }
   if (reason === "timeout")
     return `[Timed out after ${about.timeoutMs / 1000}s${noMatch}; the process is still running]`;
-  if (reason === "aborted") return `[Returned early: ${describeInterruption(call)}]`;
+  if (reason === "aborted") return `[Returned early: ${waited.interruption}]`;
   if (!about.hasPattern) return undefined;
   return reason === "ended" ? "[The process ended with no match]" : "[No match]";
 }
