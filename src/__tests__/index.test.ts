@@ -63,6 +63,21 @@ it("inserts below the draft, and tells the agent of the user's restart and stop 
   expect([terminal.dialog, terminal.status]).toEqual([undefined, "● other · /ps"]);
 });
 
+it.each([
+  ["a reload", (pi) => pi.session.reload()],
+  ["a compaction", (pi) => pi.send({ type: "compact" })],
+])("keeps a half-typed line of the person's through %s", async (what, interrupt) => {
+  const { terminal, uiContext, open } = makeTerminal();
+  const pi = await embeddedPi({ uiContext });
+  await pi.call("start_process", { name: "sh", command: "bash --norc -i", tty: true });
+  const press = await open(pi, "/ps sh");
+  for (const key of ["i", ..."stty si"]) press(key);
+  await expect.poll(() => uncoloured(terminal.dialog.render(80).join(""))).toContain("stty si");
+  await interrupt(pi);
+  const size = what === "a reload" ? /\n40 120\n/ : /\n\d+ 78\n/;
+  expect((await pi.call("process", { action: "write", id: "sh", input: "ze\n" })).text).toMatch(size);
+});
+
 it("uses the shell, the prefix and the PATH of pi's bash tool", async () => {
   const pi = await embeddedPi({ settings: { shellPath: "/bin/sh", shellCommandPrefix: "X=prefixed" } });
   const { details } = await pi.call("start_process", { name: "a", command: 'echo $0 $X "${PATH%%:*}" $PI_MODEL' });

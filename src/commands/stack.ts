@@ -40,6 +40,8 @@ export class Stack implements UserActions {
     const entries = dormant.length > 0 ? [] : readProcfile(cwd);
     if (!entries)
       throw new Error("There is no Procfile.dev or Procfile here, and nothing was stopped with this session.");
+    if (entries.length + dormant.length === 0)
+      throw new Error('The Procfile has no entries. Add lines of the form "name: command".');
     const wanted = entries.filter(({ name }) => !manager.find(name)?.isLive);
     for (const entry of wanted) checkDefinition({ ...USERS_PROCESS, ...entry, cwd });
     const runs: Run[] = [];

@@ -34,7 +34,7 @@ export class Watchdog {
     this.folder = folder;
     if (process.platform === "win32") return;
     const child = this.launch(heldFds ?? [], !heldFds && process.platform === "linux");
-    const { stdout } = child;
+    const stdout = child?.stdout;
     if (!stdout) return;
     this.hasPipes = new Promise((resolve) => {
       child.once("error", resolve);
@@ -82,7 +82,16 @@ export class Watchdog {
     else child?.kill("SIGKILL");
   }
 
-  private launch(heldFds: number[], makesPipes: boolean): ChildProcess {
+  /** A machine that is out of memory makes the spawn throw, which in a timer would crash pi. */
+  private launch(heldFds: number[], makesPipes: boolean): ChildProcess | undefined {
+    try {
+      return (this.child = this.spawn(heldFds, makesPipes));
+    } catch {
+      return (this.child = undefined);
+    }
+  }
+
+  private spawn(heldFds: number[], makesPipes: boolean): ChildProcess {
     const args = [this.folder ?? "", process.platform === "linux" ? "proc_rows" : "ps_rows", makesPipes ? "pipes" : ""];
     // In the environment, the script does not fill the user's `ps` listing.
     const child = spawn("sh", ["-c", 'eval "$SCRIPT"', "watchdog", ...args], {
@@ -93,10 +102,10 @@ export class Watchdog {
     });
     child.on("error", () => undefined).unref();
     child.on("exit", (_code, signal) => {
-      if (this.child === child && signal === "SIGKILL") this.launch([], false).stdin?.write(this.state);
+      if (this.child === child && signal === "SIGKILL") this.launch([], false)?.stdin?.write(this.state);
     });
     if (child.stdin) detachInput(child.stdin);
-    return (this.child = child);
+    return child;
   }
 }
 

@@ -113,6 +113,7 @@ describe("/ps", () => {
     writeFileSync(join(cwd, "Procfile"), "a: one\nb: two");
     for (const line of ["up", "stop a", "up", "up"]) await ps(line);
     expect([state(), shown]).toEqual([["a: one", "b: two"], ["Everything in the Procfile is running already."]]);
+    await expect(makePs({ Procfile: "# none\n" }).ps("up")).rejects.toThrow(/no entries/);
     await expect(makePs().ps("up")).rejects.toThrow(/no Procfile/);
   });
 

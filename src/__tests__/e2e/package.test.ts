@@ -29,14 +29,20 @@ async function installTarball(home) {
   writeFileSync(join(project, "package.json"), '{ "type": "module" }');
   const [{ filename, files }] = JSON.parse(await run(checkout, ["npm", "pack", "--json"]));
   await run(project, ["npm", "install", "--prefer-offline", join(checkout, filename)]);
-  return { project, files: files.map(({ path }) => path) };
+  return { project, tarball: join(checkout, filename), files: files.map(({ path }) => path) };
 }
 
+/** pi 0.74 installs packages globally. */
+const ownNpm = (home) => ({ npm_config_prefix: join(home.root, "global") });
+
 const piInstall = (home, source) =>
-  run(home.cwd, [process.execPath, HOST.cli, "install", source], { PI_CODING_AGENT_DIR: home.agentDir });
+  run(home.cwd, [process.execPath, HOST.cli, "install", source], {
+    PI_CODING_AGENT_DIR: home.agentDir,
+    ...ownNpm(home),
+  });
 
 async function expectToRunViteAndRepl(home) {
-  const pi = await testPi({ home, extensions: [] });
+  const pi = await testPi({ home, extensions: [], env: ownNpm(home) });
   addWebProject(pi);
   const start = { name: "web", command: "npm run dev", ready_port: 0 };
   const first = (await pi.call("start_process", start)).details;
@@ -82,14 +88,14 @@ it("installs from git, and runs a dev server", { timeout: INSTALL_TIMEOUT_MS }, 
 
 it("packs only what users need, and runs from the tarball", { timeout: INSTALL_TIMEOUT_MS }, async () => {
   const home = await testHome();
-  const { project, files } = await installTarball(home);
+  const { project, tarball, files } = await installTarball(home);
   const needed =
     /^(src\/(?!__tests__).*\.ts|dist\/.*\.(js|d\.ts)|docs\/\w+\.md|(README|CHANGELOG)\.md|LICENSE|package\.json)$/;
   expect(files.filter((path) => !needed.test(path))).toEqual([]);
   expect(files).toEqual(expect.arrayContaining(["README.md", "CHANGELOG.md", "LICENSE", "dist/sdk.d.ts"]));
   expect(readdirSync(join(project, "node_modules"))).not.toContain("@earendil-works");
 
-  await piInstall(home, join(project, "node_modules/pi-processes"));
+  await piInstall(home, `npm:pi-processes@file:${tarball}`);
   await expectToRunViteAndRepl(home);
 });
 

@@ -2,7 +2,7 @@ import { spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
-import { HOLD, UNRULY, gate, isAlive, notedPids, server } from "../helpers/children.ts";
+import { HOLD, SLEEPER, UNRULY, gate, isAlive, notedPids, server } from "../helpers/children.ts";
 import { HOST } from "../helpers/host.js";
 import { expectNothingLeft, job, testTui } from "../helpers/pi.ts";
 import { OPEN, hasTmux, startTui } from "../helpers/tui.js";
@@ -155,6 +155,20 @@ describe.skipIf(!hasTmux)("in a terminal", () => {
     await pi.sees(/Copied 1 line/);
     // Elsewhere pi has a native clipboard.
     if (process.platform === "linux") expect(pi.tmux("show-buffer")).toBe("hello Quux");
+  });
+
+  it("leaves nothing when pi is killed while the person types into a terminal", async () => {
+    const pi = await testTui();
+    pi.submit("/ps start sh: bash --norc -i");
+    await pi.sees(/sh waiting for input/);
+    pi.type(OPEN);
+    await pi.sees(/Process Logs/);
+    pi.type("i");
+    await pi.sees(/typing into sh/);
+    pi.type(`${SLEEPER} &\rhalf a li`);
+    const pids = await notedPids(pi.cwd, 1);
+    process.kill(pi.pid, "SIGKILL");
+    await expectNothingLeft(pi, pids);
   });
 
   it.skipIf(!hasVim)("edits a file in vim", async () => {
