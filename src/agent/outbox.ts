@@ -61,10 +61,11 @@ export class Outbox {
     return this.due.some(({ wakes }) => wakes);
   }
 
-  take(): readonly Alert[] {
+  /** With no request at hand, alerts of a state that may pass before the next one stay. */
+  take(hasRequest = true): readonly Alert[] {
     const { due } = this;
-    this.alerts = [];
-    return due;
+    this.alerts = hasRequest ? [] : due.filter(({ type }) => type === "port_lost" || type === "input_wanted");
+    return due.filter((alert) => !this.alerts.includes(alert));
   }
 
   /** What is due now will inform without waking. */

@@ -74,7 +74,7 @@ export class Courier {
 
   /** Continues the run that is about to end, if an alert is worth that. */
   continueRun(): void {
-    if (!isOldHost(this.ctx) && this.outbox.shouldWake) this.send({ triggerTurn: true }, true);
+    if (!isOldHost(this.ctx) && this.outbox.shouldWake) this.send({ triggerTurn: true }, { isSteered: true });
   }
 
   onUserPrompt(): void {
@@ -127,7 +127,7 @@ export class Courier {
   onToolDone(toolCallId: string): void {
     if (!this.openToolCalls.delete(toolCallId) || this.openToolCalls.size > 0) return;
     if (!isOldHost(this.ctx)) this.send({ triggerTurn: false });
-    else if (this.canSteer) this.send({ triggerTurn: false }, true);
+    else if (this.canSteer) this.send({ triggerTurn: false }, { isSteered: true });
   }
 
   /** An alert that is due as the agent finishes continues the run, so `pi -p` does not exit on it. */
@@ -156,11 +156,12 @@ export class Courier {
       if (this.wasAborted) this.outbox.putBack(parcel.alerts.map((alert) => ({ ...alert, wakes: false })));
       else parcel.recordAsTold();
     }
-    this.send({ triggerTurn: this.outbox.shouldWake });
+    const triggerTurn = this.outbox.shouldWake;
+    this.send({ triggerTurn }, { hasRequest: triggerTurn });
   }
 
-  private send(options: { triggerTurn: boolean }, isSteered = false): void {
-    const parcel = this.pack();
+  private send(options: { triggerTurn: boolean }, { isSteered = false, hasRequest = true } = {}): void {
+    const parcel = this.pack(hasRequest);
     if (!parcel) return;
     if (options.triggerTurn) this.outbox.noteWake(parcel.alerts);
     if (isSteered) this.steered.push(parcel);
@@ -169,8 +170,8 @@ export class Courier {
     this.schedule();
   }
 
-  private pack(): Parcel | undefined {
-    const alerts = this.outbox.take();
+  private pack(hasRequest = true): Parcel | undefined {
+    const alerts = this.outbox.take(hasRequest);
     if (alerts.length === 0) return undefined;
     const { content, items, told } = describeAlerts(alerts, this.knowledge);
     const details = { id: randomUUID(), isBad: items.some(({ isBad }) => isBad), items };

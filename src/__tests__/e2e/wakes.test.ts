@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { HOLD, NOTE_PID, SLEEPER, gate, notedPids } from "../helpers/children.ts";
+import { HOLD, NOTE_PID, SLEEPER, gate, notedPids, server } from "../helpers/children.ts";
 import { embeddedPi } from "../helpers/embedded.ts";
 import { HOST, PROBE, ROOT } from "../helpers/host.js";
 import { script } from "../helpers/model.js";
@@ -72,6 +72,30 @@ it("waits past a verdict from before the agent's edit", async () => {
   await pi.call("write", { path: "fix", content: "" });
   expect((await pi.call("process_logs", { name: "tsc", waitFor: "Found" })).text).toContain("Found 0 errors");
 });
+
+it.each([true, false])(
+  "tells of a lost port with the next request, unless it is back by then (back: %s)",
+  async (isBack) => {
+    const pi = await testPi();
+    const app = server(0, 'setInterval(() => require("fs").existsSync("crash") && process.exit(1), 10)');
+    await pi.call("start_process", {
+      name: "a",
+      command: `${app}; echo ImportError; ${gate("fix")}; ${server()}`,
+      ready_port: 0,
+    });
+    pi.write("crash");
+    await pi.event(({ statusText }) => /not listening/.test(statusText));
+    if (isBack) {
+      const from = pi.events.length;
+      pi.write("fix");
+      await pi.event(({ statusText }) => /:\d{4}/.test(statusText), from);
+    }
+    expect([await toldSoFar(pi), pi.model.wakes()]).toEqual([
+      isBack ? [] : [expect.stringMatching(/not listening[^]*> ImportError/)],
+      [],
+    ]);
+  },
+);
 
 describe("after /tree", () => {
   it("tells what differs from that branch, and nothing else", async () => {

@@ -71,7 +71,7 @@ describe.each([
   });
 
   it("long input arrives whole, also without a final newline", async () => {
-    const { write, cwd } = await talkTo(`${tty ? "stty -echo; " : ""}cat >copy`, { tty });
+    const { write, cwd } = await talkTo(`${tty ? "stty -echo; " : ""}printf 'Text: '; cat >copy`, { tty });
     const input = `${"é€x".repeat(100_000)}\n${"short\n".repeat(20_000)}end`;
     await write({ input, end: true });
     const hash = (data) => createHash("md5").update(data).digest("hex");
@@ -79,7 +79,7 @@ describe.each([
   });
 
   it("an unknown key is refused, and nothing is sent", async () => {
-    const { write } = await talkTo("read line; echo got $line", { tty });
+    const { write } = await talkTo("printf 'Line: '; read line; echo got $line", { tty });
     await expect(write({ input: "lost", keys: ["Entr"] })).rejects.toThrow(/"Entr".*nothing was sent.*Enter, Tab/);
     expect(await write({ input: "x\n" })).toContain("got x");
   });
