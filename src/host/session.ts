@@ -168,8 +168,7 @@ export class Session {
 
   /** Hands everything to the extension that a reload brings. */
   async park(): Promise<void> {
-    if (this.closeIfOver() || this.state.manager.runs().length + this.state.outbox.due.length === 0)
-      return this.close();
+    if (this.closeIfOver()) return this.close();
     this.detach();
     this.isParked = true;
     park(this.ctx.sessionManager.getSessionId(), this.state);
