@@ -44,6 +44,8 @@ export class Outbox {
   }
 
   post(news: News, run?: Run, wakes = false): void {
+    if (mayPass(news))
+      this.alerts = this.alerts.filter(({ type, info }) => type !== news.type || info.id !== news.info.id);
     this.putBack([{ ...news, run, question: run?.question, wakes, postedAt: performance.now() }]);
   }
 
@@ -64,7 +66,7 @@ export class Outbox {
   /** With no request at hand, alerts of a state that may pass before the next one stay. */
   take(hasRequest = true): readonly Alert[] {
     const { due } = this;
-    this.alerts = hasRequest ? [] : due.filter(({ type }) => type === "port_lost" || type === "input_wanted");
+    this.alerts = hasRequest ? [] : due.filter(mayPass);
     return due.filter((alert) => !this.alerts.includes(alert));
   }
 
@@ -145,6 +147,11 @@ export class Outbox {
         return true;
     }
   }
+}
+
+/** Whether it is about a state that can come and go, of which only the latest spell matters. */
+function mayPass({ type }: News): boolean {
+  return type === "port_lost" || type === "input_wanted";
 }
 
 function wakesFor(exit: ShellExit, flags: AlertFlags): boolean {
