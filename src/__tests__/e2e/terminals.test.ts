@@ -8,9 +8,9 @@ import { addWebProject, expectNothingLeft, extensionErrors, job, printPi, testHo
 
 // Real programs on a terminal, driven with the tools alone.
 
-async function drive(command, more?, prepare = (_pi) => {}) {
+async function drive(command, more?, prepare?) {
   const pi = await testPi();
-  prepare(pi);
+  prepare?.(pi);
   const { text } = await pi.call("start_process", { name: "a", command, tty: true, start_delay: 20, ...more });
   const write = async (params) => (await pi.call("process", { action: "write", id: "a", timeout: 20, ...params })).text;
   return { pi, text, write };
