@@ -278,10 +278,10 @@ describe("resizing", () => {
 });
 
 describe("the fast path", () => {
-  it("emulates only the last screenful of a flood, and only to show its rows", async () => {
+  it.each(["\r\n", "\r\r\n"])("emulates only the last screenful of a flood in %j, and only to show it", async (eol) => {
     const parse = vi.spyOn(Emulator.prototype, "parse");
     const { write, shown, committed, screen } = await open();
-    const flood = Buffer.from(crlf(numbered(20_000, "\x1b[01;31m\x1b[K✗\x1b[m\x1b[K")));
+    const flood = Buffer.from(crlf(numbered(20_000, "\x1b[01;31m\x1b[K✗\x1b[m\x1b[K")).replaceAll("\r\n", eol));
     for (let at = 0; at < flood.length; at += 4096) await write(flood.subarray(at, at + 4096));
     expect(shown()).toEqual(numbered(20_000, "✗"));
     expect([parse.mock.calls.length, committed.length]).toEqual([0, 20_000 - 39]);
@@ -310,7 +310,9 @@ describe("the fast path", () => {
       ],
       ...["\x1b[31mred\x1b[39m", "\x1b[1m \x1b[22m", "\x1b[38;5;0mx \x1b[0m", "\x1b[48;2;0;0;0m\x1b[m"],
     );
-    const line = fc.array(text, { maxLength: 6 }).map((parts) => Buffer.from(`${parts.join("")}\r\n`));
+    const line = fc
+      .tuple(fc.array(text, { maxLength: 6 }), fc.constantFrom("\r\n", "\r\n", "\r\r\n", "\r\r\r\n"))
+      .map(([parts, eol]) => Buffer.from(parts.join("") + eol));
     const disturbance = fc
       .constantFrom<string | number[]>(
         ...[

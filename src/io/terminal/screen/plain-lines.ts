@@ -107,6 +107,8 @@ function copyLine(input: Buffer, words: DataView, columns: number): boolean {
     }
     read += length;
   }
+  // A terminal adds its CR to that of a program which ends lines in CRLF itself.
+  while (input[read + 1] === CR) read++;
   if (read + 1 === end) line.read = end;
   if (read + 1 === end || input[read + 1] !== LF || line.openStyles !== 0) return false;
   line.minColumns = written - start - uncounted;
