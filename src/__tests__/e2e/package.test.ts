@@ -20,29 +20,28 @@ function copyCheckout(folder) {
   cpSync(ROOT, folder, { recursive: true, filter: (path) => !ignored.includes(basename(path)) });
 }
 
-/** Packs the package, and installs the tarball in an empty project. */
-async function installTarball(home) {
+/** Packs the package into a new folder. */
+async function pack(home) {
   const [checkout, project] = ["checkout", "consumer"].map((name) => join(home.root, name));
   copyCheckout(checkout);
   symlinkSync(join(ROOT, "node_modules"), join(checkout, "node_modules"));
   mkdirSync(project);
-  writeFileSync(join(project, "package.json"), '{ "type": "module" }');
-  const [{ filename, files }] = JSON.parse(await run(checkout, ["npm", "pack", "--json"]));
-  await run(project, ["npm", "install", "--prefer-offline", join(checkout, filename)]);
-  return { project, tarball: join(checkout, filename), files: files.map(({ path }) => path) };
+  const [{ filename, files }] = JSON.parse(
+    await run(checkout, ["npm", "pack", "--json", "--pack-destination", project]),
+  );
+  return { project, filename, files: files.map(({ path }) => path) };
 }
 
-/** pi 0.74 installs packages globally. */
-const ownNpm = (home) => ({ npm_config_prefix: join(home.root, "global") });
-
-const piInstall = (home, source) =>
-  run(home.cwd, [process.execPath, HOST.cli, "install", source], {
-    PI_CODING_AGENT_DIR: home.agentDir,
-    ...ownNpm(home),
-  });
+async function runReadmeCommand(home, cwd, pattern) {
+  const [command] = pattern.exec(readFileSync(join(ROOT, "README.md"), "utf8"));
+  const pi = `pi() { "${process.execPath}" "${HOST.cli}" "$@"; }`;
+  const env = { ...process.env, PI_CODING_AGENT_DIR: home.agentDir, npm_config_prefer_offline: "true" };
+  const { stdout, stderr } = await promisify(execFile)("sh", ["-c", `${pi}; ${command}`], { cwd, env });
+  expect(stdout + stderr).not.toMatch(/warn/i);
+}
 
 async function expectToRunViteAndRepl(home) {
-  const pi = await testPi({ home, extensions: [], env: ownNpm(home) });
+  const pi = await testPi({ home, extensions: [] });
   addWebProject(pi);
   const start = { name: "web", command: "npm run dev", ready_port: 0 };
   const first = (await pi.call("start_process", start)).details;
@@ -61,11 +60,7 @@ it("installs from a checkout with the README's command", { timeout: INSTALL_TIME
   const home = await testHome();
   const checkout = join(home.root, "checkout");
   copyCheckout(checkout);
-  const [command] = /^npm .* && pi install \.$/m.exec(readFileSync(join(ROOT, "README.md"), "utf8"));
-  const pi = `pi() { "${process.execPath}" "${HOST.cli}" "$@"; }`;
-  const env = { ...process.env, PI_CODING_AGENT_DIR: home.agentDir, npm_config_prefer_offline: "true" };
-  const { stdout, stderr } = await promisify(execFile)("sh", ["-c", `${pi}; ${command}`], { cwd: checkout, env });
-  expect(stdout + stderr).not.toMatch(/warn/i);
+  await runReadmeCommand(home, checkout, /^npm .* && pi install \.$/m);
   await expectToRunViteAndRepl(home);
 });
 
@@ -82,26 +77,29 @@ it("installs from git, and runs a dev server", { timeout: INSTALL_TIMEOUT_MS }, 
   onTestFinished(() => void process.kill(-daemon.pid));
   await expect.poll(() => isPortOpen(port)).toBe(true);
 
-  await piInstall(home, `git:git://127.0.0.1:${port}/team/pi-processes`);
+  const source = `git:git://127.0.0.1:${port}/team/pi-processes`;
+  await run(home.cwd, [process.execPath, HOST.cli, "install", source], { PI_CODING_AGENT_DIR: home.agentDir });
   await expectToRunViteAndRepl(home);
 });
 
 it("packs only what users need, and runs from the tarball", { timeout: INSTALL_TIMEOUT_MS }, async () => {
   const home = await testHome();
-  const { project, tarball, files } = await installTarball(home);
+  const { project, files } = await pack(home);
   const needed =
     /^(src\/(?!__tests__).*\.ts|dist\/.*\.(js|d\.ts)|docs\/\w+\.md|(README|CHANGELOG)\.md|LICENSE|package\.json)$/;
   expect(files.filter((path) => !needed.test(path))).toEqual([]);
   expect(files).toEqual(expect.arrayContaining(["README.md", "CHANGELOG.md", "LICENSE", "dist/sdk.d.ts"]));
-  expect(readdirSync(join(project, "node_modules"))).not.toContain("@earendil-works");
 
-  await piInstall(home, `npm:pi-processes@file:${tarball}`);
+  await runReadmeCommand(home, project, /^npm .*\.tgz .*$/m);
+  expect(readdirSync(join(project, "node_modules"))).not.toContain("@earendil-works");
   await expectToRunViteAndRepl(home);
 });
 
 it("gives plain Node a typed tool for a pi-agent-core Agent", { timeout: INSTALL_TIMEOUT_MS }, async () => {
   const home = await testHome();
-  const { project } = await installTarball(home);
+  const { project, filename } = await pack(home);
+  writeFileSync(join(project, "package.json"), '{ "type": "module" }');
+  await run(project, ["npm", "install", "--prefer-offline", filename]);
   cpSync(join(import.meta.dirname, "../helpers/embedder.js"), join(project, "main.js"));
   const args = [HOST.packages["@earendil-works/pi-agent-core"], HOST.completionsApi, home.model.baseUrl];
   const printed = await run(project, [process.execPath, "main.js", ...args], { TMPDIR: home.tmp });
