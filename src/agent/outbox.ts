@@ -44,8 +44,7 @@ export class Outbox {
   }
 
   post(news: News, run?: Run, wakes = false): void {
-    if (mayPass(news))
-      this.alerts = this.alerts.filter(({ type, info }) => type !== news.type || info.id !== news.info.id);
+    if (mayPass(news)) this.alerts = this.alerts.filter((alert) => !isSameNews(alert, news));
     this.putBack([{ ...news, run, question: run?.question, wakes, postedAt: performance.now() }]);
   }
 
@@ -91,7 +90,7 @@ export class Outbox {
   postDifferences(): void {
     const pending = this.due;
     const post = (news: News, run?: Run): void => {
-      if (!pending.some(({ type, info }) => type === news.type && info.id === news.info.id)) this.post(news, run);
+      if (!pending.some((alert) => isSameNews(alert, news))) this.post(news, run);
     };
     for (const info of this.knowledge.believedLive) if (!this.manager.find(info.id)) post({ type: "gone", info });
     for (const run of this.manager.runs()) {
@@ -147,6 +146,10 @@ export class Outbox {
         return true;
     }
   }
+}
+
+function isSameNews(a: News, b: News): boolean {
+  return a.type === b.type && a.info.id === b.info.id;
 }
 
 /** Whether it is about a state that can come and go, of which only the latest spell matters. */

@@ -1,6 +1,7 @@
-import { readFileSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { getAgentDir, type ExtensionAPI, type ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { readText } from "../commands/project-files.ts";
 import { oneLine } from "../format.ts";
 import { GATE_CALL_SUFFIX, UNCONFINED_FLAG } from "../limits.ts";
 import { interrupted } from "../process/refusals.ts";
@@ -94,10 +95,7 @@ function allowedFile(): string {
 /** A file that is missing or damaged allows nothing. */
 function readAllowed(): unknown[] {
   try {
-    const { unconfinedBeside } = JSON.parse(new TextDecoder().decode(readFileSync(allowedFile()))) as Record<
-      string,
-      unknown
-    >;
+    const { unconfinedBeside } = JSON.parse(readText(allowedFile()) ?? "{}") as Record<string, unknown>;
     return Array.isArray(unconfinedBeside) ? unconfinedBeside : [];
   } catch {
     return [];

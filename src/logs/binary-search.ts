@@ -8,3 +8,8 @@ export function lastAtMost(length: number, keyAt: (index: number) => number, val
   }
   return low;
 }
+
+/** How many of the sorted whole numbers are less than the limit. */
+export function countBelow(sorted: ArrayLike<number>, limit: number): number {
+  return lastAtMost(sorted.length, (index) => sorted[index] ?? 0, limit - 1) + 1;
+}

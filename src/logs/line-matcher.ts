@@ -1,7 +1,7 @@
 import { messageOf, oneLine } from "../format.ts";
 import { MAX_PATTERN_LENGTH, PATTERN_TIME_LIMIT_MS } from "../limits.ts";
 import { LINE_FEED, type Batch, type DecodedLine } from "./batch.ts";
-import { analysePattern } from "./pattern-parts.ts";
+import { needsUnicodeFlag, analysePattern } from "./pattern-parts.ts";
 import { plainRun } from "./terminal-text.ts";
 import { TimeLimit } from "./time-limit.ts";
 import { WordFinder, escapeRegex } from "./word-finder.ts";
@@ -28,7 +28,7 @@ export class LineMatcher {
     // Models write "(?i)" as in other dialects.
     const whole = options.literal ? escapeRegex(pattern) : pattern.replace(/^\(\?i\)/, "");
     const ignoreCase = options.ignoreCase === true || (!options.literal && whole !== pattern);
-    const flags = (ignoreCase ? "i" : "") + (/\\[pPu]\{/.test(whole) ? "u" : "");
+    const flags = (ignoreCase ? "i" : "") + (needsUnicodeFlag(whole) ? "u" : "");
     try {
       RegExp(whole, flags);
     } catch (error) {

@@ -85,3 +85,8 @@ function requiredWords(alternatives: Term[][], ignoreCase: boolean): string[] | 
   }
   return all.length <= MAX_WORDS ? all : undefined;
 }
+
+/** Whether it has an escape that works only with the flag "u". */
+export function needsUnicodeFlag(pattern: string): boolean {
+  return /\\[pPu]\{/.test(pattern);
+}

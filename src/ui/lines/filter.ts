@@ -1,6 +1,8 @@
-import { lastAtMost } from "../../logs/binary-search.ts";
+import { countBelow } from "../../logs/binary-search.ts";
 import { LineMatcher } from "../../logs/line-matcher.ts";
+import { needsUnicodeFlag } from "../../logs/pattern-parts.ts";
 import { TimeLimit } from "../../logs/time-limit.ts";
+import { escapeRegex } from "../../logs/word-finder.ts";
 import type { Run } from "../../process/run.ts";
 import { shared, WorkSlice } from "../../waiting.ts";
 import type { Span } from "./colours.ts";
@@ -32,7 +34,7 @@ export class Filter {
   private readonly dropped = new AbortController();
 
   constructor(text: string, wantsRegex: boolean, runs: () => Run[]) {
-    const literal = text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+    const literal = escapeRegex(text);
     this.text = text;
     this.isRegex = wantsRegex && isValid(text);
     // A regex also finds its own text, so that a wrong guess hides no line.
@@ -96,7 +98,7 @@ class Matches implements Lines {
   }
 
   get count(): number {
-    return this.countBelow(this.run.log.last + 1) - this.evicted;
+    return countBelow(this.numbers, this.run.log.last + 1) - this.evicted;
   }
 
   at(index: number): Entry {
@@ -104,11 +106,11 @@ class Matches implements Lines {
   }
 
   indexOf({ number }: Entry): number {
-    return Math.min(Math.max(0, this.countBelow(number) - this.evicted), this.count);
+    return Math.min(Math.max(0, countBelow(this.numbers, number) - this.evicted), this.count);
   }
 
   has({ number, kind }: Entry): boolean {
-    return kind !== "note" && this.numbers[this.countBelow(number)] === number;
+    return kind !== "note" && this.numbers[countBelow(this.numbers, number)] === number;
   }
 
   /** Searches the lines that came since the last time, and the unfinished ones again. */
@@ -122,23 +124,19 @@ class Matches implements Lines {
     const texts = this.isSearched ? [] : (previous?.lastLines.map(({ text }) => text) ?? []);
     const older = matcher.find(texts).map((index) => index - texts.length);
     this.numbers = older
-      .concat(this.numbers.slice(0, this.countBelow(scannedTo + 1)), newest.reverse())
+      .concat(this.numbers.slice(0, countBelow(this.numbers, scannedTo + 1)), newest.reverse())
       .slice(-MAX_MATCHES);
     this.scannedTo = finished;
   }
 
   private get evicted(): number {
     const { oldest } = this.run.log;
-    return oldest > 1 ? this.countBelow(oldest) : 0;
-  }
-
-  private countBelow(number: number): number {
-    return lastAtMost(this.numbers.length, (index) => this.numbers[index] as number, number - 1) + 1;
+    return oldest > 1 ? countBelow(this.numbers, oldest) : 0;
   }
 }
 
 function flagsFor(source: string): string {
-  return /\\[pPu]\{/.test(source) ? "isu" : "is";
+  return needsUnicodeFlag(source) ? "isu" : "is";
 }
 
 function isValid(source: string): boolean {

@@ -1,8 +1,8 @@
+import { DIGEST_BYTES } from "../../../limits.ts";
 import { createRenderer } from "./render.ts";
 import { MAX_ROWS, range, selectLines } from "./select.ts";
 
 const WHOLE_BYTES = 4 * 1024;
-const DEFAULT_MAX_BYTES = 6 * 1024;
 /** As room gets short, a line is clipped to these shares of it, but to no less than `MIN_LINE_BYTES`. */
 const LINE_SHARES = [1, 1 / 2, 1 / 4];
 const TIGHT_LINE_SHARE = 1 / 12;
@@ -31,7 +31,7 @@ export interface Digest {
 
 /** Shortens a log for a model: folds what repeats, then cuts what matters least until the rest fits. */
 export function digest(texts: readonly string[], options: DigestOptions): Digest {
-  const { firstNumber, maxBytes = DEFAULT_MAX_BYTES, keep = [] } = options;
+  const { firstNumber, maxBytes = DIGEST_BYTES, keep = [] } = options;
   if (fits(texts, Math.min(WHOLE_BYTES, maxBytes)))
     return { rows: [...texts], shown: range(firstNumber, firstNumber + texts.length) };
 

@@ -1,7 +1,7 @@
+import { countBelow } from "../../../logs/binary-search.ts";
 import type { Digest, DigestOptions } from "./digest.ts";
 import { MAX_ROWS, type Selection } from "./select.ts";
 import { findErrorWord } from "./signs.ts";
-import { countBelow } from "./values.ts";
 
 /** Clipping less than this would not pay for its notes. */
 const MIN_CLIPPED_BYTES = 40;

@@ -1,4 +1,4 @@
-import { lastAtMost } from "../../../logs/binary-search.ts";
+import { countBelow } from "../../../logs/binary-search.ts";
 import { DIGIT_BITS, encodeNumber, ID_SIZE, VALUES_PER_FIELD, type Fields } from "./fields.ts";
 import { append, MAX_RARE_COUNT } from "./kinds.ts";
 import { findClock } from "./signs.ts";
@@ -57,11 +57,6 @@ export function findVariants(lines: readonly number[], texts: readonly string[],
     }
   }
   return variants;
-}
-
-/** How many of the sorted numbers are less than the limit. */
-export function countBelow(sorted: Int32Array, limit: number): number {
-  return lastAtMost(sorted.length, (index) => sorted[index] ?? 0, limit - 1) + 1;
 }
 
 function readColumn(column: Int32Array, values: Int32Array, starts: readonly number[]): void {
